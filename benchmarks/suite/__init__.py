@@ -1,0 +1,1 @@
+"""Test curves, assays and surfaces, with the errors of peers on their seeded samples."""

@@ -1,0 +1,1 @@
+"""Where to run trials: fixed plans and sequential experiments."""

@@ -1,0 +1,1 @@
+"""Models: frozen settings in, a posterior out."""

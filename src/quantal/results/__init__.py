@@ -1,0 +1,1 @@
+"""A fit, and all that derives from one."""

@@ -1,0 +1,1 @@
+"""Many fits: groups, comparisons and simulation."""
