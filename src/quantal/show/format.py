@@ -1,0 +1,58 @@
+"""Numbers and users' text, as people read them."""
+
+import math
+import unicodedata
+from collections.abc import Sequence
+
+
+def printable(text: str) -> str:
+    """Spell out control characters, so that a name cannot steer a terminal or break a line."""
+    if text.isprintable():
+        return text
+    return "".join(
+        repr(c)[1:-1] if unicodedata.category(c) in ("Cc", "Cs", "Zl", "Zp") else c for c in text
+    )
+
+
+def number(value: float | None, digits: int = 3) -> str:
+    """Round to significant digits, with an exponent only for the very large and very small."""
+    if value is None or not math.isfinite(value):
+        return "-"
+    if value == 0 or not 1e-5 <= abs(value) < 1e15:
+        return f"{value + 0.0:.{digits}g}"
+    text = f"{value:.{max(digits - 1 - math.floor(math.log10(abs(value))), 0)}f}"
+    return text.rstrip("0").rstrip(".") if "." in text else text
+
+
+def digits_for(*values: float | None) -> int:
+    """Return enough significant digits to show the distance between values to two of its own."""
+    known = [value for value in values if value is not None and math.isfinite(value)]
+    if len(set(known)) < 2:
+        return 4
+    spread = max(known) - min(known)
+    return min(max(3, 2 + math.ceil(math.log10(max(map(abs, known)) / spread))), 15)
+
+
+def percent(share: float) -> str:
+    return f"{100 * share:.6g}%"
+
+
+def count(n: float, noun: str) -> str:
+    return f"{n:,.0f} {noun}{'' if n == 1 else 's'}"
+
+
+def aligned(rows: Sequence[Sequence[str]]) -> list[str]:
+    """Return the lines of a table, with its columns aligned."""
+    cells = [[printable(cell) for cell in row] for row in rows]
+    widths = [max(map(_width, column)) for column in zip(*cells, strict=True)]
+    return [
+        "   ".join(c + " " * (w - _width(c)) for c, w in zip(row, widths, strict=True)).rstrip()
+        for row in cells
+    ]
+
+
+def _width(text: str) -> int:
+    if text.isascii():
+        return len(text)
+    wide = sum(unicodedata.east_asian_width(c) in "WF" for c in text)
+    return len(text) + wide - sum(bool(unicodedata.combining(c)) for c in text)
