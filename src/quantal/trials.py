@@ -30,7 +30,7 @@ class Scale:
     def __post_init__(self) -> None:
         if not (np.isfinite(self.high - self.low) and self.low < self.high):
             raise InputError(
-                f"bounds must be finite and rise from low to high, not ({self.low:g}, {self.high:g})"
+                f"bounds must be finite, with low below high, not ({self.low:g}, {self.high:g})"
             )
         if self.log and self.low <= 0:
             raise InputError(f"bounds on a log scale must be above 0, not {self.low:g}")
@@ -93,7 +93,7 @@ class Replicates:
 
 @dataclass(frozen=True)
 class Trials:
-    """Counts pooled at the distinct levels, which are sorted (by the first factor, then the second).
+    """Counts pooled at the distinct levels, sorted by the first factor, then the second.
 
     `x` is in the user's units and `u` on the unit scale; both have the shape (levels, factors).
     """
@@ -116,6 +116,12 @@ class Trials:
     def control(self) -> Bools:
         """Which levels are 0 on a log scale."""
         return np.asarray(np.isinf(self.u).any(axis=1))
+
+    @property
+    def rises_from_control(self) -> bool:
+        """Whether a curve's first level responds less often than the others do."""
+        s, n = self.successes, self.trials
+        return bool(s[0] / n[0] <= s.sum() / n.sum() if s.sum() < n.sum() else False)
 
     @classmethod
     def from_rows(
@@ -219,7 +225,7 @@ def _check_counts(s: Floats, n: Floats | None, name: str, place: Callable[[int],
         _refuse(~np.isfinite(count), place, lambda i: f"{label} is {count[i]}, not a count")
         _refuse(count < 0, place, lambda i: f"{label} is {count[i]:g}; a count cannot be negative")
         advice = (
-            "; if it is a proportion, pass the number of successes as y and the group size as trials"
+            "; if it is a proportion, pass the count of successes as y and the group size as trials"
             if count is s
             else ""
         )

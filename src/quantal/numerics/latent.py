@@ -1,0 +1,180 @@
+"""Gaussian approximations to the posterior of a binomial regression with a floor and a ceiling.
+
+    p = a + (b - a) F(X beta),   a = low + (high - low) expit(alpha),
+                                 b = high - (high - low) expit(gamma).
+
+theta = (beta, alpha, gamma) has independent normal priors. A prior mean of PINNED holds an end
+at its limit. Fisher scoring maximises the log prior plus the log likelihood, averaged over a
+normal error of standard deviation `spread` in each X beta. With no spread, that is Laplace's
+approximation. Setting the spread to the posterior's own, and repeating, gives the variational
+Gaussian (Opper and Archambeau 2009), which stays sound where the data sit at 0 or 1.
+
+A posterior is (theta, root), with covariance root' root; root is lower triangular. Each step
+costs O(B K^2) for B rows and K columns.
+"""
+
+import numpy as np
+
+from quantal.numerics.arrays import Floats
+from quantal.numerics.jit import jit
+from quantal.numerics.links import REACH, STEP
+
+_LEAST = 1e-12
+_NODES, _WEIGHTS = np.polynomial.hermite_e.hermegauss(5)
+_WEIGHTS = _WEIGHTS / _WEIGHTS.sum()
+
+
+@jit
+def _expect(
+    design: Floats,
+    counts: Floats,
+    table: Floats,
+    limits: Floats,
+    theta: Floats,
+    spread: Floats,
+    score: Floats,
+    weighted: Floats,
+) -> tuple[float, float]:
+    """Fill in the score, and rows whose cross-product is the information.
+
+    Return the mean log likelihood, and what a quadratic one would have lost to the spread.
+    """
+    rows, k = design.shape
+    width = limits[1] - limits[0]
+    lift, drop = 1 / (1 + np.exp(-theta[k])), 1 / (1 + np.exp(-theta[k + 1]))
+    a, b = limits[0] + width * lift, limits[1] - width * drop
+    da, db = width * lift * (1 - lift), -width * drop * (1 - drop)
+    total = lost = 0.0
+    for j in range(k + 2):
+        score[j] = 0.0
+    for i in range(rows):
+        s, n = counts[0, i], counts[1, i]
+        f = gf = wf = wa = wb = 0.0
+        for j in range(k):
+            f += design[i, j] * theta[j]
+        nodes = len(_NODES) if spread[i] > 0.05 else 1
+        for node in range(nodes):
+            z, share = (_NODES[node], _WEIGHTS[node]) if nodes > 1 else (0.0, 1.0)
+            at = (min(max(f + z * spread[i], -REACH), REACH - STEP) + REACH) / STEP
+            cell = int(at)
+            value = table[cell, 0] + (at - cell) * (table[cell + 1, 0] - table[cell, 0])
+            slope = table[cell, 1] + (at - cell) * (table[cell + 1, 1] - table[cell, 1])
+            p = min(max(a + (b - a) * value, _LEAST), 1 - _LEAST)
+            if s > 0:
+                total += share * s * np.log(p)
+            if s < n:
+                total += share * (n - s) * np.log(1 - p)
+            weight = share / (p * (1 - p))
+            residual = weight * (s - n * p)
+            gf += residual * slope
+            score[k] += residual * (1 - value) * da
+            score[k + 1] += residual * value * db
+            wf += n * weight * slope**2
+            wa += n * weight * (1 - value) ** 2
+            wb += n * weight * value**2
+        root = np.sqrt(wf) * (b - a)
+        if nodes > 1:
+            lost += (root * spread[i]) ** 2 / 2
+        for j in range(k):
+            score[j] += gf * (b - a) * design[i, j]
+            weighted[i, j] = root * design[i, j]
+        weighted[i, k], weighted[i, k + 1] = np.sqrt(wa) * da, np.sqrt(wb) * db
+    return total, lost
+
+
+@jit
+def _inverse_root(matrix: Floats, precision: Floats, root: Floats) -> float:
+    """Set root to the inverse of the Cholesky factor of matrix + diag(precision).
+
+    Return half the log of the ratio of determinants, prior to posterior. `matrix` is overwritten.
+    """
+    ratio = 0.0
+    for i in range(len(precision)):
+        for j in range(i + 1):
+            rest = matrix[i, j]
+            for m in range(j):
+                rest -= matrix[i, m] * matrix[j, m]
+            matrix[i, j] = rest / matrix[j, j] if j < i else np.sqrt(max(rest, 0) + precision[i])
+            root[i, j] = 0.0
+        root[i, i] = 1 / matrix[i, i]
+        for j in range(i):
+            factor = matrix[i, j] / matrix[i, i]
+            for m in range(j + 1):
+                root[i, m] -= factor * root[j, m]
+        ratio += np.log(precision[i] * root[i, i] ** 2) / 2
+    return ratio
+
+
+@jit
+def approximate(
+    design: Floats,
+    counts: Floats,
+    table: Floats,
+    limits: Floats,
+    mean: Floats,
+    precision: Floats,
+    theta: Floats,
+    root: Floats,
+    rounds: int,
+    tolerance: float,
+) -> float:
+    """Move theta from where it starts to the posterior's centre, and fill in root (zeros at first).
+
+    `counts` holds successes and trials as its two rows. One round is Laplace's approximation, and
+    more are variational. Return the log marginal likelihood.
+    """
+    rows, k = design.shape
+    size = k + 2
+    spread, score, step = np.zeros(rows), np.zeros(size), np.zeros(size)
+    weighted = np.zeros((rows, size))
+    evidence = -np.inf
+    for turn in range(rounds):
+        best = -np.inf
+        for _ in range(200):
+            height, lost = _expect(design, counts, table, limits, theta, spread, score, weighted)
+            for j in range(size):
+                height -= precision[j] * (theta[j] - mean[j]) ** 2 / 2
+                score[j] -= precision[j] * (theta[j] - mean[j])
+            if height < best:
+                moved = 0.0
+                for j in range(size):
+                    step[j] /= 2
+                    theta[j] -= step[j]
+                    moved += abs(step[j])
+                if moved < tolerance:
+                    break
+                continue
+            gain, best = height - best, height
+            evidence = height + lost + _inverse_root(np.dot(weighted.T, weighted), precision, root)
+            promise = 0.0
+            for j in range(size):
+                step[j] = 0.0
+            for i in range(size):
+                along = 0.0
+                for j in range(i + 1):
+                    along += root[i, j] * score[j]
+                promise += along**2 / 2
+                for j in range(i + 1):
+                    step[j] += along * root[i, j]
+            if promise < tolerance or gain < tolerance / 4:
+                break
+            for j in range(size):
+                theta[j] += step[j]
+        if turn == rounds - 1:
+            break
+        # The variance of X beta given the two ends, whose own error is close to linear.
+        for i in range(rows):
+            for j in range(size):
+                weighted[i, j] = design[i, j] if j < k else 0.0
+        whitened = np.dot(root, weighted.T)
+        change = 0.0
+        for i in range(rows):
+            variance = 0.0
+            for j in range(k):
+                variance += whitened[j, i] ** 2
+            new = np.sqrt(variance)
+            change = max(change, abs(new - spread[i]) / (1 + new))
+            spread[i] += 0.7 * (new - spread[i])
+        if change < 0.05:
+            break
+    return evidence

@@ -1,0 +1,72 @@
+"""Pointwise and simultaneous bands, from the quantiles of the draws."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from quantal.errors import InputError
+from quantal.models.posterior import DRAWS
+from quantal.numerics.arrays import Floats
+from quantal.results.curves import Curves, chunks, line_grid
+
+MAX_LEVEL = 0.999
+
+
+@dataclass(frozen=True, eq=False)
+class Band:
+    """The limits of the response at each point asked for."""
+
+    lower: Floats
+    upper: Floats
+
+
+def tail_of(level: float) -> float:
+    """Return the probability left on each side of a central interval."""
+    if not 0 < level <= MAX_LEVEL:
+        raise InputError(f"level is {level}; give a coverage above 0 and at most {MAX_LEVEL}")
+    return (1 - level) / 2
+
+
+def quantiles(draws: Floats, tail: float) -> tuple[Floats, Floats]:
+    """Return the lower and upper quantile of each row. The rows are sorted in place."""
+    draws.sort(axis=1)
+    rank, part = divmod(max(tail * DRAWS - 0.5, 0), 1)
+    weights, pair = np.array([1 - part, part]), np.array([int(rank), int(rank) + 1])
+    return draws[:, pair] @ weights, draws[:, -1 - pair] @ weights
+
+
+def band(curves: Curves, u: Floats, tail: float) -> Band:
+    """Return the pointwise band, stretched where need be to hold the estimate."""
+    lower, upper = np.concatenate([quantiles(curves.draws(part), tail) for part in chunks(u)], 1)
+    estimate = curves.mean(u)
+    return Band(
+        np.minimum(lower, estimate).clip(*curves.limits),
+        np.maximum(upper, estimate).clip(*curves.limits),
+    )
+
+
+def simultaneous_band(curves: Curves, u: Floats, level: float) -> Band:
+    """Return the pointwise band, widened until it holds whole draws over the range of the data.
+
+    The widening is about the estimate on the arcsine scale, by one factor for all points.
+    """
+    tail = tail_of(level)
+    if curves.trials.factors == 1:
+        grid = line_grid(curves.posterior.knots)[:, None]
+    else:
+        grid = np.stack(np.meshgrid(*[np.linspace(0, 1, 33)] * 2), axis=-1).reshape(-1, 2)
+
+    def arms(points: Floats) -> tuple[Floats, Floats, Floats]:
+        inner, centre = band(curves, points, tail), _angle(curves.mean(points))
+        return centre, centre - _angle(inner.lower) + 1e-6, _angle(inner.upper) - centre + 1e-6
+
+    centre, below, above = (side[:, None] for side in arms(grid))
+    offset = _angle(curves.draws(grid)) - centre
+    factor = max(1.0, np.quantile(np.maximum(-offset / below, offset / above).max(axis=0), level))
+    centre, below, above = arms(u)
+    sides = np.clip([centre - factor * below, centre + factor * above], 0, np.pi / 2)
+    return Band(*(np.sin(sides) ** 2).clip(*curves.limits))
+
+
+def _angle(p: Floats) -> Floats:
+    return np.asarray(np.arcsin(np.sqrt(p.clip(0, 1))))

@@ -1,0 +1,95 @@
+"""Jumps: changes of at least `size` between tested levels that are at most `width` apart.
+
+The change must also exceed, by `size`, the trend over the same width on either side, so a steep
+but even rise is no jump. Only tested levels are compared, so neither is a wide gap between doses.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from quantal.errors import InputError
+from quantal.models.posterior import DRAWS
+from quantal.numerics.arrays import Floats, Ints
+from quantal.results.bands import tail_of
+from quantal.results.curves import Curves, line_grid
+
+NEIGHBOURHOOD = 2.5  # Draws that jump within this many widths of one place agree on one jump.
+
+
+@dataclass(frozen=True)
+class Jump:
+    """A jump's probability, its place with an interval, and its size (negative for a fall).
+
+    `before` and `after` are the response on either side.
+    """
+
+    probability: float
+    location: float
+    lower: float
+    upper: float
+    size: float
+    before: float
+    after: float
+
+
+def jumps(
+    curves: Curves, size: float, width: float, probability: float, level: float
+) -> list[Jump]:
+    for name, value in (("size", size), ("width", width), ("probability", probability)):
+        if not 0 < value <= 1:
+            raise InputError(f"a jump's {name} is {value}; give a number above 0 and at most 1")
+    tail = tail_of(level)
+    levels = curves.trials.u[int(curves.trials.control[0]) :, 0]
+    above = np.searchsorted(levels, line_grid(curves.posterior.knots, 257))
+    u = levels[np.unique(np.clip([above - 1, above], 0, len(levels) - 1))]
+    p = curves.draws(u[:, None])
+    found = []
+    for sign in (1, -1):
+        draw, gap = _events(u, sign * p, size, width)
+        while len(np.unique(draw)) >= probability * DRAWS:
+            place = (u[gap] + u[gap + 1]) / 2
+            centres, counts = np.unique(place, return_counts=True)
+            near = np.abs(centres[:, None] - centres) / (NEIGHBOURHOOD * width)
+            centre = centres[((1 - near**2).clip(0) @ counts).argmax()]
+            distance = np.abs(place - centre)
+            close = np.flatnonzero(distance <= NEIGHBOURHOOD * width)
+            close = close[np.argsort(distance[close], kind="stable")]
+            one = close[np.unique(draw[close], return_index=True)[1]]
+            if len(one) >= probability * DRAWS:
+                found.append(_describe(curves, u, p, draw[one], gap[one], width, tail))
+            draw, gap = np.delete(draw, close), np.delete(gap, close)
+    return sorted(found, key=lambda jump: jump.location)
+
+
+def _events(u: Floats, p: Floats, size: float, width: float) -> tuple[Ints, Ints]:
+    """Return each abrupt rise of each draw, as the draw and the gap in which it is steepest."""
+    gaps = np.arange(len(u) - 1)
+    middle, length = (u[1:] + u[:-1]) / 2, np.diff(u)
+    # The levels that bound the window about each gap, and the two stretches beside it.
+    start = np.minimum(np.searchsorted(u, middle - width / 2), gaps)
+    end = np.maximum(np.searchsorted(u, u[start] + width * (1 + 1e-9), side="right") - 1, gaps + 1)
+    left = (np.searchsorted(u, u[start] - width, side="right") - 1).clip(0)
+    right = np.searchsorted(u, u[end] + width).clip(0, len(u) - 1)
+    span, flanks = u[end] - u[start], u[right] - u[left] - (u[end] - u[start])
+    change = p[end] - p[start]
+    trend = (p[right] - p[left] - change) * (span / np.maximum(flanks, 1e-300))[:, None]
+    abrupt = (change - trend.clip(0) >= size) & (span <= width * (1 + 1e-9))[:, None]
+    draw, gap = np.nonzero(abrupt.T)
+    rise = p[gap + 1, draw] - p[gap, draw]
+    # Neighbouring gaps of one draw are one event.
+    new = (np.diff(draw, prepend=-1) > 0) | (np.diff(middle[gap], prepend=0) > width)
+    order = np.lexsort((-rise / length[gap], np.cumsum(new)))
+    return draw[order[new]], gap[order[new]]
+
+
+def _describe(
+    curves: Curves, u: Floats, p: Floats, draw: Ints, gap: Ints, width: float, tail: float
+) -> Jump:
+    middle = (u[gap] + u[gap + 1]) / 2
+    start = np.minimum(np.searchsorted(u, middle - width / 2), gap)
+    end = np.maximum(np.searchsorted(u, middle + width / 2, side="right") - 1, gap + 1)
+    before, after = float(p[start, draw].mean()), float(p[end, draw].mean())
+    places = [np.median(middle), np.quantile(u[gap], tail), np.quantile(u[gap + 1], 1 - tail)]
+    location, lower, upper = curves.trials.scales[0].from_unit(places).tolist()
+    return Jump(len(draw) / DRAWS, location, lower, upper, after - before, before, after)

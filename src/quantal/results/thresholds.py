@@ -1,0 +1,117 @@
+"""Where a curve crosses a probability: the estimate's crossing, and the band read sideways."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from quantal.errors import InputError
+from quantal.numerics.arrays import Floats
+from quantal.results.bands import quantiles, tail_of
+from quantal.results.curves import Curves, line_grid
+
+SIDES = ("both", "lower", "upper")
+
+
+@dataclass(frozen=True)
+class Threshold:
+    """The level at which the response is `p`, in the user's units.
+
+    `status` is "found", "multiple" (the estimate is the first crossing, and the limits span every
+    plausible one), "below_range" or "above_range" (the estimate is NaN). An open limit is infinite.
+    `response` is the absolute probability that `p` stands for.
+    """
+
+    p: float
+    estimate: float
+    lower: float
+    upper: float
+    status: str
+    level: float
+    relative: bool
+    side: str
+    response: float
+
+
+def threshold(curves: Curves, p: float, level: float, relative: bool, side: str) -> Threshold:
+    if side not in SIDES:
+        raise InputError(f"side is {side!r}; choose one of {', '.join(SIDES)}")
+    tail = tail_of(level) if side == "both" else min(2 * tail_of(level), 0.5)
+    grid = line_grid(curves.posterior.knots)
+    draws, mean = curves.draws(grid[:, None]), curves.mean(grid[:, None])
+    response, targets = target_of(curves, draws, p, relative)
+    rising = _rising(curves, draws)
+    excess = mean - response
+    lower, upper = quantiles(draws - targets, tail)
+    lower, upper = np.minimum(lower, excess), np.maximum(upper, excess)
+
+    # The plausible places are those where the band holds the target.
+    held = grid[(lower <= 0) & (upper >= 0)]
+    places = np.concatenate([held, crossings(grid, lower), crossings(grid, upper)])
+    found = crossings(grid, excess)
+    first, last = (places.min(), places.max()) if len(places) else (1.0, 0.0)
+    low, high = (-np.inf if first == 0 else first), (np.inf if last == 1 else last)
+    if len(found):
+        status = "found" if len(found) == 1 else "multiple"
+    elif (excess[0] < 0) == rising:
+        status, high = "above_range", np.inf
+    else:
+        status, low = "below_range", -np.inf
+    low, high = (-np.inf if side == "upper" else low), (np.inf if side == "lower" else high)
+    unit = np.array([found[0] if len(found) else np.nan, low, high])
+    answer = np.where(np.isinf(unit), unit, curves.trials.scales[0].from_unit(unit)).tolist()
+    return Threshold(p, answer[0], answer[1], answer[2], status, level, relative, side, response)
+
+
+def threshold_draws(curves: Curves, p: float, relative: bool) -> Floats:
+    """Return each draw's first crossing on the unit scale; infinite where it has none."""
+    grid = line_grid(curves.posterior.knots)
+    draws = curves.draws(grid[:, None])
+    excess = draws - target_of(curves, draws, p, relative)[1]
+    above = excess > 0
+    cell, each = (above[1:] != above[0]).argmax(axis=0), np.arange(draws.shape[1])
+    before, after = excess[cell, each], excess[cell + 1, each]
+    crossed = above[cell + 1, each] != above[0]
+    place = grid[cell] + np.diff(grid)[cell] * before / np.where(crossed, before - after, 1)
+    return np.where(crossed, place, np.where(above[0] == _rising(curves, draws), -np.inf, np.inf))
+
+
+def check_probability(curves: Curves, p: float, relative: bool = False) -> None:
+    """Refuse a response probability that the model can never cross."""
+    if not 0 < p < 1:
+        raise InputError(f"p is {p}; give a probability between 0 and 1, such as 0.5")
+    low, high = curves.limits
+    if not (relative or low < p < high):
+        where = f"below the floor of {low:g}" if p <= low else f"above the ceiling of {high:g}"
+        raise InputError(
+            f"the absolute p = {p:g} is at or {where}; choose another, or a relative threshold"
+        )
+
+
+def target_of(curves: Curves, draws: Floats, p: float, relative: bool) -> tuple[float, Floats]:
+    """Return the absolute probability that p stands for: on average, and in each draw."""
+    check_probability(curves, p, relative)
+    if not relative:
+        return p, np.asarray(p, dtype=draws.dtype)
+    posterior = curves.posterior
+    ends = np.array([draws.min(axis=0), draws.max(axis=0)], dtype=float)
+    if posterior.asymptotes is not None:
+        ends = np.where(np.isnan(posterior.asymptotes), ends, posterior.asymptotes)
+    if curves.trials.factors == 1 and curves.trials.control[0]:
+        ends[0 if curves.trials.rises_from_control else 1] = curves.draws(curves.trials.u[:1])[0]
+    floor = ends[0] if posterior.floor is None else posterior.floor
+    ceiling = ends[1] if posterior.ceiling is None else posterior.ceiling
+    targets = np.asarray(floor + p * (ceiling - floor))
+    return float(targets.mean()), targets
+
+
+def crossings(grid: Floats, excess: Floats) -> Floats:
+    """Return the places where the line through (grid, excess) changes sign."""
+    cell = np.flatnonzero(np.diff(excess > 0))
+    share = excess[cell] / (excess[cell] - excess[cell + 1])
+    return np.asarray(grid[cell] + share * (grid[cell + 1] - grid[cell]))
+
+
+def _rising(curves: Curves, draws: Floats) -> bool:
+    """A curve is taken to rise with the level, unless the model or the data say that it falls."""
+    monotone = curves.posterior.monotone
+    return monotone > 0 if monotone else bool(np.mean(draws[-1] < draws[0]) < 0.9)
