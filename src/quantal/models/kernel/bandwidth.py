@@ -1,0 +1,56 @@
+"""Bandwidths by leave-one-trial-out cross-validation of the squared error.
+
+A trial with the weight h in the estimate p at its own site has the error (y - p) / (1 - h) when it
+is left out and the other weights are rescaled. The score is noisy near its least value, so each scan
+returns the mean of the log bandwidths, weighted by exp(-score / (2 variance)). Many sites are first
+pooled into boxes that are small beside any useful bandwidth.
+"""
+
+import numpy as np
+
+from quantal.numerics.arrays import Floats
+from quantal.numerics.smoother import Smoother
+
+WIDEST = 2.0
+HOPELESS = 30.0  # A scan stops at this loss of log likelihood beyond its best.
+
+
+def cross_validate(smoother: Smoother, dispersion: float) -> Floats:
+    """Return a bandwidth for each factor, on the unit scale."""
+    total, factors = smoother.trials.sum(), smoother.sites.shape[1]
+    limit = np.clip(5 * total**0.5, 200, 2000) if factors == 1 else np.clip(total / 5, 400, 2500)
+    coarse = smoother.pooled(int(limit))
+    narrowest = min(max(0.75 * coarse.spacing, 1e-6), 0.5)
+    steps = int(np.log(WIDEST / narrowest) / np.log(1.25 if factors == 1 else 1.4)) + 2
+    common = np.geomspace(narrowest, WIDEST, steps)
+    best = _scan(coarse, np.outer(common, np.ones(factors)), dispersion)
+    if factors == 2:
+        ratios = 1.5 ** np.arange(-3, 4)[:, None]
+        for direction in ([1, -1], [1, 0], [0, 1]):
+            options = (best * ratios ** np.array(direction)).clip(narrowest / 2, WIDEST)
+            best = _scan(coarse, np.unique(options, axis=0), dispersion)
+    return best
+
+
+def score(smoother: Smoother, bandwidth: Floats, dispersion: float = 1.0) -> float:
+    """Return the summed squared error of predicting each trial from all the others."""
+    p, own = np.empty((2, len(smoother.sites)))
+    for rows, columns, matrix in smoother.weights(smoother.sites, bandwidth):
+        p[rows] = matrix @ smoother.proportions[columns]
+        own[rows] = np.sum(matrix, axis=1, where=rows[:, None] == columns)
+    s, n = smoother.successes, smoother.trials
+    rest = 1 - own / np.maximum(n / dispersion, 1)
+    errors = (s * (1 - p) ** 2 + (n - s) * p**2) / np.maximum(rest, 1e-6) ** 2
+    # A trial that is alone in its window can only be guessed.
+    return float(np.where(rest > 1e-6, errors, n / 4).sum())
+
+
+def _scan(smoother: Smoother, options: Floats, dispersion: float) -> Floats:
+    scores: list[float] = []
+    for bandwidth in options:
+        scores.append(score(smoother, bandwidth, dispersion))
+        variance = (min(scores) + 0.25) / smoother.trials.sum() * dispersion
+        losses = (np.array(scores) - min(scores)) / (2 * variance)
+        if len(losses) > 2 and HOPELESS < losses[-2] < losses[-1]:
+            break
+    return np.asarray(np.exp(np.average(np.log(options[: len(scores)]), 0, np.exp(-losses))))

@@ -1,0 +1,150 @@
+"""Compiled loops over convex polygons, stored as in `cells.Cells`.
+
+Integrals over a polygon use Green's theorem: the integral of g is that of G dy around the edges,
+where dG/dx = g. Each edge is split wherever G changes form, so the results are exact. The cost is
+linear in the number of pieces of edges.
+"""
+
+import numpy as np
+
+from quantal.numerics.arrays import Floats, Ints
+from quantal.numerics.jit import jit
+
+
+@jit
+def clip_square(
+    sites: Floats,
+    weights: Floats,
+    first: Ints,
+    neighbours: Ints,
+    corners: Floats,
+    starts: Ints,
+    across: Ints,
+) -> None:
+    """Fill the last three arrays with power cells, by Sutherland and Hodgman's clipping."""
+    n = len(sites)
+    old, new = np.empty((2 * n + 8, 3)), np.empty((2 * n + 8, 3))  # x, y and the cell across
+    for i in range(n):
+        count = 4 if first[i + 1] > first[i] else 0
+        for k in range(4):
+            old[k, 0], old[k, 1], old[k, 2] = (k + 1) // 2 % 2, k // 2, -1
+        for slot in range(first[i], first[i + 1]):
+            j = neighbours[slot]
+            if j >= n:
+                continue
+            dx, dy = sites[j, 0] - sites[i, 0], sites[j, 1] - sites[i, 1]
+            limit = dx * (sites[j, 0] + sites[i, 0]) + dy * (sites[j, 1] + sites[i, 1])
+            limit = (limit + (weights[i] - weights[j])) / 2
+            kept = 0
+            for k in range(count):
+                after = k + 1 if k + 1 < count else 0
+                here = dx * old[k, 0] + dy * old[k, 1] - limit
+                there = dx * old[after, 0] + dy * old[after, 1] - limit
+                if here <= 0:
+                    new[kept, 0], new[kept, 1], new[kept, 2] = old[k, 0], old[k, 1], old[k, 2]
+                    kept += 1
+                if (here <= 0) != (there <= 0):
+                    share = here / (here - there)
+                    new[kept, 0] = old[k, 0] + share * (old[after, 0] - old[k, 0])
+                    new[kept, 1] = old[k, 1] + share * (old[after, 1] - old[k, 1])
+                    new[kept, 2] = j if here <= 0 else old[k, 2]
+                    kept += 1
+            old, new, count = new, old, kept
+        # Rounding could add corners to a sliver; each cell has room for one a neighbour, and four.
+        count = min(count, first[i + 1] - first[i] + 4)
+        starts[i + 1] = starts[i] + count
+        for k in range(count):
+            at = starts[i] + k
+            corners[at, 0], corners[at, 1], across[at] = old[k, 0], old[k, 1], int(old[k, 2])
+
+
+@jit
+def integrate_density(
+    corners: Floats, starts: Ints, table: Floats, moments: Floats, lines: Floats
+) -> None:
+    """Add each cell's integrals of f, x f and y f to `moments`, and each edge's of f to `lines`.
+
+    The density f is constant on square pixels. `table[i, j]` holds its value on a pixel, and the
+    integrals of f dx and x f dx from x = 0 to that pixel.
+    """
+    side = len(table)
+    for cell in range(len(starts) - 1):
+        for k in range(starts[cell], starts[cell + 1]):
+            after = k + 1 if k + 1 < starts[cell + 1] else starts[cell]
+            x0, y0 = corners[k, 0], corners[k, 1]
+            dx, dy = corners[after, 0] - x0, corners[after, 1] - y0
+            length = (dx * dx + dy * dy) ** 0.5
+            i, j = min(max(int(x0 * side), 0), side - 1), min(max(int(y0 * side), 0), side - 1)
+            step_i, step_j = 1 if dx > 0 else -1, 1 if dy > 0 else -1
+            start = 0.0
+            while start < 1:
+                leave_i = leave_j = 1.0
+                if dx != 0 and 0 <= i + step_i < side:
+                    leave_i = ((i + (dx > 0)) / side - x0) / dx
+                if dy != 0 and 0 <= j + step_j < side:
+                    leave_j = ((j + (dy > 0)) / side - y0) / dy
+                end = min(leave_i, leave_j, 1.0)
+                f, left, part = table[i, j, 0], i / side, end - start
+                x, y = x0 + dx * (start + end) / 2, y0 + dy * (start + end) / 2
+                run, rise = dx * part, dy * part
+                mass = table[i, j, 1] + f * (x - left)
+                turn = table[i, j, 2] + f * (x * x + run * run / 12 - left * left) / 2
+                moments[cell, 0] += rise * mass
+                moments[cell, 1] += rise * turn
+                moments[cell, 2] += rise * (mass * y + f * run * rise / 12)
+                lines[k] += f * length * part
+                if leave_i < leave_j:
+                    i += step_i
+                else:
+                    j += step_j
+                start = end
+
+
+@jit
+def integrate_kernel(
+    corners: Floats,
+    starts: Ints,
+    cells: Ints,
+    points: Floats,
+    bandwidth: Floats,
+    c: Floats,
+    rule: Floats,
+    out: Floats,
+) -> None:
+    """Add to `out[m, i]` the mass in polygon `cells[i]` of the product kernel about `points[m]`.
+
+    The kernel is c[0] + c[1] |t| + c[2] t^2 + c[4] t^4 on [-1, 1]. `rule` holds Gauss's nodes and
+    weights on [0, 1].
+    """
+    c0, c1, c2, c4 = c[0], c[1], c[2], c[4]
+    f1, f2, f4 = c1 / 2, c2 / 3, c4 / 5
+    over_x, over_y = 1 / bandwidth[0], 1 / bandwidth[1]
+    for i in range(len(cells)):
+        first, last = starts[cells[i]], starts[cells[i] + 1]
+        for k in range(first, last):
+            after = k + 1 if k + 1 < last else first
+            ds = (corners[after, 0] - corners[k, 0]) * over_x
+            dt = (corners[after, 1] - corners[k, 1]) * over_y
+            if abs(dt) < 1e-100:
+                continue
+            over_s, over_t = 1 / ds if abs(ds) > 1e-100 else 0.0, 1 / dt
+            for m in range(len(points)):
+                s0 = (corners[k, 0] - points[m, 0]) * over_x
+                t0 = (corners[k, 1] - points[m, 1]) * over_y
+                start = max(-t0 * over_t - abs(over_t), 0.0)
+                stop = min(-t0 * over_t + abs(over_t), 1.0)
+                if max(s0, s0 + ds) <= -1:  # Left of the window, G is 0.
+                    continue
+                total = 0.0
+                while start < stop:
+                    end = stop
+                    for cut in ((-1 - s0) * over_s, (1 - s0) * over_s, -s0 * over_s, -t0 * over_t):
+                        end = cut if start < cut < end else end
+                    for node in range(len(rule)):
+                        along = start + (end - start) * rule[node, 0]
+                        s, t = min(max(s0 + ds * along, -1.0), 1.0), t0 + dt * along
+                        below = 0.5 + s * (c0 + f1 * abs(s) + s * s * (f2 + f4 * s * s))
+                        height = c0 + c1 * abs(t) + t * t * (c2 + c4 * t * t)
+                        total += (end - start) * rule[node, 1] * below * height
+                    start = end
+                out[m, i] += total * dt
