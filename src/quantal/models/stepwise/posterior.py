@@ -1,0 +1,65 @@
+"""The stepwise estimate, and random step functions drawn from its partitions."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from quantal.models.posterior import Posterior
+from quantal.numerics.arrays import Floats, Ints
+
+MAX_KNOTS = 300
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class StepwisePosterior(Posterior):
+    """A mixture of step functions.
+
+    Attributes
+    ----------
+    levels, estimate : the levels on the unit scale, and the estimate at each.
+    cut_probabilities : the probability of a cut in each gap between levels. They sum to k.
+    places, values : each draw's cuts, (k, DRAWS), and its segments' values, (k + 1, DRAWS).
+    """
+
+    levels: Floats
+    estimate: Floats
+    cut_probabilities: Floats
+    places: Floats
+    values: Floats
+
+    def mean(self, u: Floats) -> Floats:
+        dosed = np.isfinite(self.levels)
+        between = np.interp(u[:, 0], self.levels[dosed], self.estimate[dosed])
+        return np.where(np.isneginf(u[:, 0]), self.estimate[0], between)
+
+    def draws(self, u: Floats) -> Floats:
+        curves = np.tile(self.values[0], (len(u), 1))
+        for place, value in zip(self.places, self.values[1:], strict=True):
+            np.copyto(curves, value, where=u > place)
+        return curves
+
+
+def draw_places(levels: Floats, cuts: Ints, rng: np.random.Generator) -> Floats:
+    """Put each cut anywhere in its gap, so that the draws average to a line between levels.
+
+    A cut after a control has the place minus infinity, which every dose lies beyond.
+    """
+    low, high = levels[cuts - 1], levels[cuts]
+    gap = np.where(np.isfinite(low), high - low, 0)
+    return np.minimum(low + gap * rng.random(cuts.shape), np.nextafter(high, -np.inf))
+
+
+def draw_values(successes: Floats, trials: Floats, edges: Ints, rng: np.random.Generator) -> Floats:
+    """Draw each segment's value under Jeffreys' prior: a run does not prove a value of 0 or 1."""
+    yes, no = (
+        np.diff(np.append(0, np.cumsum(count))[edges], axis=0)
+        for count in (successes, trials - successes)
+    )
+    return np.asarray(rng.beta(yes + 0.5, no + 0.5))
+
+
+def knots_of(places: Floats) -> Floats:
+    """Return evenly spaced ranks of the places, so that knots crowd where the cuts do."""
+    ordered = np.sort(places[np.isfinite(places)])
+    ranks = np.linspace(0, len(ordered) - 1, min(len(ordered), MAX_KNOTS))
+    return np.unique(ordered[ranks.astype(int)])

@@ -1,0 +1,186 @@
+"""The compiled loops of the sum over partitions; `partitions` describes the recurrence.
+
+`counts` has three rows of cumulative counts at the boundaries 0..L: failures, successes and
+trials. `table` has three rows indexed by a count n: log Γ(n), log(Γ(n) 2 H(n - 1)), and
+(stored backwards) H(n - 1) / ((n + 1) H(n)). A layer has three rows indexed by boundary: the most
+runs (-1 where no partition ends), the log of the summed weight, and the last segment's mean value.
+
+One more trial multiplies a segment's weight over n by its count of like outcomes and by the
+table's third row, so most steps need no exp. Every level must have a trial.
+"""
+
+import math
+
+import numpy as np
+
+from quantal.numerics.arrays import Floats, Ints
+from quantal.numerics.jit import jit
+
+LOG_HALF = math.log(0.5)
+# Up to this many trials at a level, a product for each is quicker than one exp.
+FEW_TRIALS = 6
+# Terms only shrink. One that falls below NEGLIGIBLE is dropped, and all are computed afresh
+# before their sum comes near that, so nothing that counts is ever lost to underflow.
+NEGLIGIBLE, REFRESH = 1e-280, 1e-240
+
+
+@jit
+def _log_weight(s: float, n: float, table: Floats) -> float:
+    """The log weight of a segment that is not a run."""
+    if n < table.shape[1]:
+        return table[0, np.uint64(s)] + table[0, np.uint64(n - s)] - table[1, np.uint64(n)]
+    harmonic = math.log(n - 1) + np.euler_gamma + 0.5 / (n - 1)
+    return math.lgamma(s) + math.lgamma(n - s) - math.lgamma(n) - math.log(2 * harmonic)
+
+
+@jit
+def _add_trial(
+    terms: Floats,
+    alike: Floats,
+    n_alike: float,
+    sizes: Floats,
+    n: float,
+    table: Floats,
+    work: Floats,
+) -> tuple[float, float]:
+    """Lengthen each term's segment by a trial; sum the terms times its like trials, and all."""
+    offset = table.shape[1] - 1 - n
+    if sizes[-1] - sizes[0] == len(terms) - 1:  # Without ties, the ratios lie side by side.
+        ratio = table[2, int(offset + sizes[0]) :]
+    else:
+        ratio = work
+        for i in range(len(terms)):
+            ratio[i] = table[2, np.uint64(int(offset + sizes[i]))]
+    sum_alike = total = 0.0
+    for i in range(len(terms)):
+        count = n_alike - alike[i]
+        term = terms[i] * count * ratio[i]
+        term = term if term > NEGLIGIBLE else 0.0
+        terms[i] = term
+        sum_alike += term * (count + 1)
+        total += term * (n + 1 - sizes[i])
+    return sum_alike, total
+
+
+@jit
+def extend(
+    counts: Floats,
+    m: float,
+    power: float,
+    table: Floats,
+    before: Floats,
+    after: Floats,
+    first: int,
+    stop: int,
+) -> None:
+    """Fill the layer `after`, which has one more segment than `before`, from `first` to `stop`."""
+    failures, successes, trials = counts[0], counts[1], counts[2]
+    runs, log_sum = before[0], before[1]
+    # A term is the weight of the partitions whose last segment starts at i and is not a run,
+    # over that segment's trials and over exp(scale). Those with `most` runs lie in low..high.
+    terms, work = np.zeros(len(trials)), np.zeros(len(trials))
+    mixed = low = high = 0
+    most, scale, total, valued = -1.0, 0.0, 0.0, 0.0
+    # Segments that are runs start in mixed..pure, and share one weight, so one sum serves.
+    pure, most_pure, log_pure = 0, -1.0, 0.0
+    for j in range(first, stop):
+        added = trials[j] - trials[j - 1]
+        fresh = high == 0 or added > FEW_TRIALS or power != 1 or trials[j] >= table.shape[1]
+        if not fresh:
+            n = trials[j - 1]
+            for outcome in range(2):
+                alike = counts[outcome]
+                for t in range(int(alike[j - 1]), int(alike[j])):
+                    part, total = _add_trial(
+                        terms[low:high], alike[low:high], float(t), trials[low:high], n, table, work
+                    )
+                    valued = part if outcome else total - part
+                    n += 1
+            fresh = total < REFRESH
+
+        while failures[mixed] < failures[j] and successes[mixed] < successes[j]:
+            s, n = successes[j] - successes[mixed], trials[j] - trials[mixed]
+            if n < m:
+                break
+            if runs[mixed] > most:
+                most, low, fresh = runs[mixed], mixed, True
+            if runs[mixed] == most and most >= 0:
+                high = mixed + 1
+                if not fresh:
+                    term = math.exp(log_sum[mixed] + _log_weight(s, n, table) - scale)
+                    terms[mixed] = term / n
+                    total += term
+                    valued += term * s / n
+                    fresh = term > 1e20
+            mixed += 1
+            pure, most_pure = mixed, -1.0
+
+        if fresh:
+            scale, total, valued = -np.inf, 0.0, 0.0
+            for i in range(low, high):
+                terms[i] = -np.inf
+                if runs[i] == most:
+                    s, n = successes[j] - successes[i], trials[j] - trials[i]
+                    terms[i] = log_sum[i] + power * _log_weight(s, n, table)
+                    if terms[i] > scale:
+                        scale = terms[i]
+            # If the next level starts afresh too, only this sum needs the terms.
+            last_use = j + 1 == stop or trials[j + 1] - trials[j] > FEW_TRIALS
+            least = scale - (45.0 if last_use else 640.0)
+            for i in range(low, high):
+                term = 0.0
+                if terms[i] > least:
+                    n = trials[j] - trials[i]
+                    term = math.exp(terms[i] - scale) / n
+                    total += term * n
+                    valued += term * (successes[j] - successes[i])
+                terms[i] = term
+
+        while trials[j] - trials[pure] >= m:
+            if runs[pure] > most_pure:
+                most_pure, log_pure = runs[pure], log_sum[pure]
+            elif runs[pure] == most_pure and most_pure >= 0:
+                log_pure = np.logaddexp(log_pure, log_sum[pure])
+            pure += 1
+
+        best, log_all, value = most, -np.inf, 0.0
+        if most >= 0:
+            log_all, value = scale + math.log(total), valued / total
+        if most_pure >= 0 and most_pure + 1 >= most:
+            log_run = log_pure + power * LOG_HALF
+            log_all = np.logaddexp(log_all, log_run) if most_pure + 1 == most else log_run
+            run_value = 1.0 if successes[j] > successes[mixed] else 0.0
+            best, value = most_pure + 1, value + math.exp(log_run - log_all) * (run_value - value)
+        after[0, j], after[1, j], after[2, j] = best, log_all, value
+
+
+@jit
+def draw_starts(
+    counts: Floats,
+    m: float,
+    power: float,
+    table: Floats,
+    before: Floats,
+    after: Floats,
+    ends: Ints,
+    uniforms: Floats,
+    starts: Ints,
+) -> None:
+    """Draw a start for the last segment at each end. Draws come sorted by end, then by uniform."""
+    i = chosen = 0
+    reached = 0.0
+    for d in range(len(ends)):
+        j = ends[d]
+        if d and j != ends[d - 1]:
+            i, reached = 0, 0.0
+        while reached <= uniforms[d] and counts[2, j] - counts[2, i] >= m:
+            s, n = counts[1, j] - counts[1, i], counts[2, j] - counts[2, i]
+            run = s == 0 or s == n
+            if before[0, i] >= 0 and before[0, i] + run == after[0, j]:
+                log_weight = LOG_HALF if run else _log_weight(s, n, table)
+                log_share = before[1, i] + power * log_weight - after[1, j]
+                if log_share > -30:
+                    reached += math.exp(log_share)
+                    chosen = i
+            i += 1
+        starts[d] = chosen
