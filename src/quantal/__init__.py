@@ -1,5 +1,6 @@
 """Response curves, thresholds and designs for experiments whose outcome is yes or no."""
 
+from quantal import theory
 from quantal.design.design import Design
 from quantal.design.planning import plan
 from quantal.errors import InputError
@@ -9,17 +10,28 @@ from quantal.models.kernel import Kernel
 from quantal.models.parametric import Parametric
 from quantal.models.stepwise import Stepwise
 from quantal.results.fit import Fit
+from quantal.results.query import Query
+from quantal.study.groups import Groups, fit_groups
+from quantal.tables import Reading
+from quantal.study.simulate import Simulation, simulate
 
 __version__ = "0.1.0"
 
 __all__ = [
-    "Design",
     "Auto",
+    "Design",
     "Fit",
+    "Groups",
     "InputError",
     "Kernel",
     "Parametric",
+    "Query",
+    "Reading",
+    "Simulation",
     "Stepwise",
     "fit",
+    "fit_groups",
     "plan",
+    "simulate",
+    "theory",
 ]

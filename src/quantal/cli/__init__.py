@@ -8,7 +8,9 @@ from typing import Annotated
 import typer
 
 from quantal import __version__
+from quantal.cli.fit import fit
 from quantal.cli.notices import CompileWatch, notice
+from quantal.cli.simulate import simulate
 from quantal.errors import InputError
 
 app = typer.Typer(
@@ -18,6 +20,8 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+app.command()(fit)
+app.command()(simulate)
 
 
 def _version(asked: bool) -> None:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,7 +15,13 @@ from quantal.numerics.arrays import Bools, Floats
 from quantal.results import bands, contours, jumps, thresholds
 from quantal.results.adequacy import Adequacy, adequacy
 from quantal.results.curves import Curves, chunks
+from quantal.results.query import Query
+from quantal.results.record import record
+from quantal.show.files import PathLike
 from quantal.trials import Trials, to_unit
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 MAX_DRAWN_POINTS = 100_000
 
@@ -26,6 +33,8 @@ class Fit:
     trials: Trials
     model: Model
     posterior: Posterior
+    source: str | None = None  # The file that was read, which no output may replace.
+    dropped: int = 0  # The rows that were left out for a missing value.
 
     @cached_property
     def curves(self) -> Curves:
@@ -37,7 +46,7 @@ class Fit:
         return self.curves.mean(self._unit(x))
 
     def band(self, x: ArrayLike, level: float = 0.95, simultaneous: bool = False) -> bands.Band:
-        """Return limits that hold at each level or, if simultaneous, over the whole range at once."""
+        """Return limits that hold at each level or, if simultaneous, at all levels at once."""
         if simultaneous:
             return bands.simultaneous_band(self.curves, self._unit(x), level)
         return bands.band(self.curves, self._unit(x), bands.tail_of(level))
@@ -93,7 +102,7 @@ class Fit:
             raise InputError(f"there is no factor {factor!r}; name {names[0]!r} or {names[1]!r}")
         fixed = names.index(factor) if isinstance(factor, str) else factor
         trials, posterior = contours.cut(self.curves, fixed, value)
-        return Fit(trials, self.model, posterior)
+        return Fit(trials, self.model, posterior, self.source, self.dropped)
 
     def logistic(self) -> tuple["Fit", Adequacy]:
         """Return the logistic fit, with the same fixed floor and ceiling, and its verdict."""
@@ -101,7 +110,41 @@ class Fit:
             raise InputError("a slice has no logistic fit of its own; ask the surface for one")
         trials, limits = self.trials, (self.posterior.floor, self.posterior.ceiling)
         line = with_dispersion(trials, lambda phi: fit_line(trials, "logit", phi, *limits))
-        return Fit(trials, Parametric(), line), adequacy(trials, line)
+        return Fit(trials, Parametric(), line, self.source, self.dropped), adequacy(trials, line)
+
+    def to_dict(self, query: Query | None = None) -> dict[str, Any]:
+        """Return the results as JSON values, which is what `quantal fit --json` prints."""
+        return record(self, query or Query())
+
+    def summary(self, query: Query | None = None) -> str:
+        """Return the results as text, which is what `print(fit)` shows."""
+        from quantal.show.text import summary
+
+        return summary(record(self, query or Query(), grids=False))
+
+    def plot(self, ax: "Axes | None" = None, query: Query | None = None) -> "Axes":
+        """Draw the data and the fit on matplotlib axes, or on a new figure, and return the axes."""
+        from quantal.show.figures import plot
+
+        return plot(self.to_dict(query), ax)
+
+    def report(self, path: PathLike, query: Query | None = None) -> None:
+        """Write one self-contained HTML page."""
+        from quantal.show.pages import write_report
+
+        write_report(self.to_dict(query), path, [self.source])
+
+    def __str__(self) -> str:
+        return self.summary()
+
+    def __repr__(self) -> str:
+        factors = " and ".join(map(repr, self.trials.x_names))
+        return f"<Fit of {self.trials.y_name!r} against {factors}, by {type(self.model).__name__}>"
+
+    def _repr_html_(self) -> str:
+        from quantal.show.pages import notebook
+
+        return notebook(record(self, Query(), grids=False))
 
     def _unit(self, x: ArrayLike) -> Floats:
         return to_unit(self.trials.scales, x)

@@ -33,6 +33,13 @@ def check_outputs(outputs: Iterable[PathLike | None], inputs: Iterable[Any] = ()
             raise InputError(f"{path} is named for two outputs: give each its own name")
 
 
+def plot_format(path: PathLike) -> str:
+    kind = Path(path).suffix.lower().lstrip(".")
+    if kind not in ("png", "pdf", "svg"):
+        raise InputError(f"a plot's name must end in .png, .pdf or .svg, and {path} does not")
+    return kind
+
+
 def _identity(file: PathLike | int) -> tuple[int, int] | None:
     try:
         status = os.stat(file if isinstance(file, int) else os.path.expanduser(file))

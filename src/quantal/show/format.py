@@ -14,14 +14,25 @@ def printable(text: str) -> str:
     )
 
 
-def number(value: float | None, digits: int = 3) -> str:
-    """Round to significant digits, with an exponent only for the very large and very small."""
+def rounded(value: float | None, digits: int = 3) -> str:
+    """Show significant digits, with an exponent only for the very large and the very small."""
     if value is None or not math.isfinite(value):
         return "-"
-    if value == 0 or not 1e-5 <= abs(value) < 1e15:
+    if value == 0 or not 1e-6 <= abs(value) < 1e15:
         return f"{value + 0.0:.{digits}g}"
-    text = f"{value:.{max(digits - 1 - math.floor(math.log10(abs(value))), 0)}f}"
-    return text.rstrip("0").rstrip(".") if "." in text else text
+    magnitude = int(f"{value:.{digits - 1}e}".partition("e")[2])
+    return f"{value:.{max(digits - 1 - magnitude, 0)}f}"
+
+
+def number(value: float | None, digits: int = 3) -> str:
+    """Like `rounded`, without trailing zeros: for a value that was given, not estimated."""
+    text = rounded(value, digits)
+    return text.rstrip("0").rstrip(".") if "." in text and "e" not in text else text
+
+
+def probability(p: float, uncertainty: float) -> str:
+    """Show three decimals, or as many more as give two digits of the uncertainty."""
+    return f"{p:.{max(3, 1 - math.floor(math.log10(max(uncertainty, 1e-9))))}f}"
 
 
 def digits_for(*values: float | None) -> int:

@@ -66,7 +66,7 @@ def read_trials(
 
 def read_columns(
     data: Any,
-    x: Sequence[str],
+    x: Any,
     y: str,
     trials: str | None = None,
     *,
@@ -75,7 +75,9 @@ def read_columns(
 ) -> Columns:
     """Read the named columns. Rows that are dropped are counted, and reported as a warning."""
     reading = reading or Reading()
-    x = [x] if isinstance(x, str) else x
+    x = list(x) if isinstance(x, list | tuple) else [x]
+    if not all(isinstance(name, str | int | None) for name in (*x, y, trials, by)):
+        raise InputError("with data, give x, y and trials as the names of its columns")
     names = [label(name) for name in (*x, y, trials, by) if name is not None]
     if len(x) not in (1, 2):
         raise InputError(f"one or two factors can be fitted, and {len(x)} were named")
@@ -98,8 +100,9 @@ def read_columns(
             f"row {rows[np.argmax(n > 1)]}: {y} is one outcome, but {trials} gives several "
             "trials; with trials, y must count the responses"
         )
+    response = label(y) + ("" if reading.response is None else f" = {reading.response}")
     levels = np.column_stack(values[: len(x)])
-    columns = Columns(levels, values[len(x)], n, rows, tuple(names[: len(x)]), names[len(x)])
+    columns = Columns(levels, values[len(x)], n, rows, tuple(names[: len(x)]), response)
     if by is not None:
         used, group = np.unique(values[-1].astype(int), return_inverse=True)
         titles = list(words[numeric].codes)

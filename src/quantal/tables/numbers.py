@@ -14,7 +14,8 @@ from quantal.tables.table import Cells, label, quoted
 _MISSING = re.compile(r"|n/?a|n\.a\.|nan|null|<na>|[-–—?.]|#[a-z/0_]+[!?]?|#+", re.IGNORECASE)
 _NUMBER = {
     mark: re.compile(
-        rf"[-+]?(?=[{mark}]?\d)(\d*|[1-9]\d{{0,2}}([{other} '’]\d{{3}})+)([{mark}]\d*)?(e[-+]?\d+)?",
+        rf"[-+]?(?=[{mark}]?\d)(\d*|[1-9]\d{{0,2}}([{other} '’]\d{{3}})+)"
+        rf"([{mark}]\d*)?(e[-+]?\d+)?",
         re.IGNORECASE,
     )
     for mark, other in (".,", ",.")
