@@ -10,6 +10,7 @@ import typer
 from quantal import __version__
 from quantal.cli.fit import fit
 from quantal.cli.notices import CompileWatch, notice
+from quantal.cli.plan import plan
 from quantal.cli.simulate import simulate
 from quantal.errors import InputError
 
@@ -21,6 +22,7 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 app.command()(fit)
+app.command()(plan)
 app.command()(simulate)
 
 

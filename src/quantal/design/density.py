@@ -52,11 +52,10 @@ def still_missing(density: Floats, n: int, done: Floats, counts: Floats) -> Floa
     That is max(c density - have, 0), where `have` is the trials at the unit points `done`, blurred
     to their spacing, and c makes it hold n trials.
     """
-    inside = ((done >= -1e-9) & (done <= 1 + 1e-9)).all(axis=1)
-    if not inside.any():
+    if not len(done):
         return density
     edges = [np.linspace(0, 1, len(density) + 1)] * density.ndim
-    have = np.histogramdd(done[inside].clip(0, 1), edges, weights=counts[inside])[0]
+    have = np.histogramdd(done, edges, weights=counts)[0]
     have = blur(have, 0.4 / np.count_nonzero(have) ** (1 / density.ndim))
     order = np.argsort(have / density, axis=None)
     c = np.min((n + have.ravel()[order].cumsum()) / density.ravel()[order].cumsum())

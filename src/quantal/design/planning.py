@@ -90,19 +90,22 @@ def plan(
     x = (snap if levels is None else snap_apart)(u, choices, scales)
 
     distinct, first, level = np.unique(x, axis=0, return_index=True, return_inverse=True)
+    together = int(group_size or 1)
     named = next((fit.trials for fit in (pilot, done) if isinstance(fit, Fit)), None)
     return Design(
         levels=distinct[:, 0] if len(scales) == 1 else distinct,
         counts=np.bincount(level.ravel(), sizes).astype(int),
-        order=generator.permutation(int(n)),
+        order=generator.permutation(np.arange(int(n)).reshape(-1, together)).ravel(),
         scales=scales,
         x_names=named.x_names if named else (("x",) if len(scales) == 1 else ("x1", "x2")),
         y_name=named.y_name if named else "y",
         target=target,
         unit_cells=cells.take(first) if lists is None and len(first) == len(x) else None,
         unit_density=density,
-        draws=None if pilot is None else draws,
-        done=earlier,
+        pilot_draws=None if pilot is None else draws,
+        unit_done=earlier,
+        group_size=together,
+        listed=tuple(column is not None for column in choices),
     )
 
 
@@ -147,24 +150,27 @@ def _group_sizes(n: int, levels: int | None, size: int | None, factors: int) -> 
 
 
 def _earlier(done: Fit | ArrayLike | None, scales: Sequence[Scale]) -> tuple[Floats, Floats]:
-    """Return the unit points of the trials already run, and the count at each."""
+    """Return the unit points of the trials already run within the bounds, and their counts."""
     if isinstance(done, Fit):
         if done.trials.factors != len(scales):
             raise InputError(
                 f"done has {done.trials.factors} factor(s), and the plan {len(scales)}"
             )
-        return to_unit(scales, done.trials.x), done.trials.trials
-    if done is None or not np.size(done):
-        return np.empty((0, len(scales))), np.empty(0)
-    if len(scales) == 1 and np.shape(done)[1:] not in ((), (1,)):
+        u, counts = to_unit(scales, done.trials.x), done.trials.trials
+    elif done is None or not np.size(done):
+        u, counts = np.empty((0, len(scales))), np.empty(0)
+    elif len(scales) == 1 and np.shape(done)[1:] not in ((), (1,)):
         raise InputError(f"done has the shape {np.shape(done)}, and the plan has one factor")
-    u = to_unit(scales, done)
-    return u, np.ones(len(u))
+    else:
+        u = to_unit(scales, done)
+        counts = np.ones(len(u))
+    inside = (np.abs(u - 0.5) <= 0.5 + 1e-9).all(axis=1)
+    return u[inside].clip(0, 1), counts[inside]
 
 
 def _between(density: Floats, n: int, done: Floats) -> Floats:
     """Return a point in each of n equal-mass intervals, off centre where that avoids old levels."""
-    old = np.concatenate([[-np.inf], np.unique(done[np.isfinite(done)]), [np.inf]])
+    old = np.concatenate([[-np.inf], np.unique(done), [np.inf]])
 
     def room(points: Floats) -> float:
         after = np.searchsorted(old, points)

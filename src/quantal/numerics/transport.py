@@ -1,8 +1,8 @@
 """Cells of equal mass under a density, and a point inside each.
 
 A density is an array of positive values on equal pixels of the unit interval or square, with a mean
-of 1. For one factor the cells lie between its quantiles. For two they are power cells, whose weights
-w solve mass(w) = 1/n by Newton's method, damped as in Kitagawa, Merigot and Thibert (2019):
+of 1. For one factor the cells lie between its quantiles. For two they are power cells, whose
+weights w solve mass(w) = 1/n by Newton's method, damped so that no cell empties:
 
     d mass_i / d w_j = -(the integral of the density along the shared edge) / (2 |site_i - site_j|).
 

@@ -1,9 +1,10 @@
 """Bandwidths by leave-one-trial-out cross-validation of the squared error.
 
 A trial with the weight h in the estimate p at its own site has the error (y - p) / (1 - h) when it
-is left out and the other weights are rescaled. The score is noisy near its least value, so each scan
-returns the mean of the log bandwidths, weighted by exp(-score / (2 variance)). Many sites are first
-pooled into boxes that are small beside any useful bandwidth.
+is left out and the other weights are rescaled. The least score is noisy, and often lies at far too
+narrow a bandwidth. So a scan returns the mean of the log bandwidths, weighted by the window's size
+and by exp(-score / (2 variance)). Many sites are first pooled into boxes that are small beside any
+useful bandwidth.
 """
 
 import numpy as np
@@ -46,11 +47,12 @@ def score(smoother: Smoother, bandwidth: Floats, dispersion: float = 1.0) -> flo
 
 
 def _scan(smoother: Smoother, options: Floats, dispersion: float) -> Floats:
+    rate = (smoother.successes.sum() + 0.5) / (smoother.trials.sum() + 1)
     scores: list[float] = []
     for bandwidth in options:
-        scores.append(score(smoother, bandwidth, dispersion))
-        variance = (min(scores) + 0.25) / smoother.trials.sum() * dispersion
-        losses = (np.array(scores) - min(scores)) / (2 * variance)
-        if len(losses) > 2 and HOPELESS < losses[-2] < losses[-1]:
+        scores.append(score(smoother, bandwidth, dispersion) / (2 * dispersion * rate * (1 - rate)))
+        if len(scores) > 2 and min(scores) + HOPELESS < scores[-2] < scores[-1]:
             break
-    return np.asarray(np.exp(np.average(np.log(options[: len(scores)]), 0, np.exp(-losses))))
+    tried = options[: len(scores)]
+    weights = np.exp(min(scores) - np.array(scores)) * tried.prod(axis=1)
+    return np.asarray(np.exp(np.average(np.log(tried), axis=0, weights=weights)))
