@@ -14,8 +14,7 @@ from quantal.results.query import Query
 from quantal.study.groups import Groups, fit_groups
 from quantal.tables import Reading
 from quantal.study.simulate import Simulation, simulate
-
-__version__ = "0.1.0"
+from quantal.version import __version__
 
 __all__ = [
     "Auto",
@@ -29,6 +28,7 @@ __all__ = [
     "Reading",
     "Simulation",
     "Stepwise",
+    "__version__",
     "fit",
     "fit_groups",
     "plan",
