@@ -32,7 +32,7 @@ def observed(trials: Trials, breaks: Sequence[float]) -> dict[str, Any]:
         cell = (np.clip(trials.u, -1, 1 - 1e-9) * SURFACE_BINS + SURFACE_BINS).astype(int)
         return _pooled(trials, cell @ [2 * SURFACE_BINS, 1])
     n = trials.trials
-    if len(n) <= 8 or (len(n) <= MAX_POINTS and np.median(n) >= 5):
+    if len(n) <= 8 or (len(n) <= MAX_POINTS and np.quantile(n, 0.1) >= 5):
         if not listed or len(listed["x"]) > MAX_POINTS:
             listed = _counts(trials.x, trials.successes, n)
         return listed | {"binned": False}
@@ -49,7 +49,7 @@ def _pooled(trials: Trials, bins: Ints) -> dict[str, Any]:
     return _counts(x, np.bincount(bins, trials.successes)[used], n[used]) | {"binned": True}
 
 
-def _counts(x: Floats, successes: Floats, trials: Floats) -> dict[str, Any]:
+def _counts(x: Floats, successes: Floats | Ints, trials: Floats | Ints) -> dict[str, Any]:
     return {
         "x": x[:, 0] if x.shape[1] == 1 else x,
         "successes": successes.astype(int),

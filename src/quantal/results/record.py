@@ -2,13 +2,12 @@
 
 import math
 import os
-from dataclasses import asdict, fields, is_dataclass, replace
+from dataclasses import asdict, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-import quantal
 from quantal.errors import InputError
 from quantal.models.dispersion import replicate_dispersion
 from quantal.results.contours import POINTS, Slice
@@ -16,6 +15,7 @@ from quantal.results.curves import line_grid
 from quantal.results.observed import as_read, landmarks, observed
 from quantal.results.query import Query
 from quantal.trials import to_unit
+from quantal.version import __version__
 
 if TYPE_CHECKING:
     from quantal.results.fit import Fit
@@ -32,7 +32,7 @@ def record(fit: "Fit", query: Query, grids: bool = True) -> Record:
     found = _of_curve(fit, query, grids) if trials.factors == 1 else _of_surface(fit, query, grids)
     marks = [landmarks(trials, k, 12 if trials.factors == 1 else 5) for k in range(trials.factors)]
     sliced = isinstance(fit.posterior, Slice)
-    whole = heading(fit, query) | {
+    whole: Record = heading(fit, query) | {
         "data": {
             "source": file_name(fit.source),
             "rows": trials.rows,
@@ -68,17 +68,20 @@ def record(fit: "Fit", query: Query, grids: bool = True) -> Record:
 def heading(fit: "Fit", query: Query) -> Record:
     """Return what was fitted and what was asked."""
     model = fit.model
-    given = {f.name: getattr(model, f.name) for f in fields(model)} if is_dataclass(model) else {}
     return {
         "format": FORMAT,
-        "version": quantal.__version__,
+        "version": __version__,
         "kind": "curve" if fit.trials.factors == 1 else "surface",
         "response": fit.trials.y_name,
         "factors": [
             {"name": name} | asdict(scale)
             for name, scale in zip(fit.trials.x_names, fit.trials.scales, strict=True)
         ],
-        "model": {"name": type(model).__name__, "given": given, "fitted": fit.posterior.settings},
+        "model": {
+            "name": type(model).__name__,
+            "given": vars(model),
+            "fitted": fit.posterior.settings,
+        },
         "level": query.level,
         "simultaneous": query.simultaneous,
     }
@@ -140,7 +143,7 @@ def _of_curve(fit: "Fit", query: Query, grids: bool) -> Record:
     x = np.unique(scale.from_unit(np.concatenate([line_grid(fit.posterior.knots), *beyond])))
     if (cuts := getattr(fit.posterior, "cut_probabilities", None)) is not None:
         found["cuts"] = {"levels": fit.trials.x[:, 0], "probability": cuts}
-    return found | {"curve": _response(fit, x.clip(scale.low if asked.min() == 0 else None), query)}
+    return found | {"curve": _response(fit, x.clip(scale.low) if asked.min() == 0 else x, query)}
 
 
 def _of_surface(fit: "Fit", query: Query, grids: bool) -> Record:

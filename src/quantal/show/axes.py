@@ -39,7 +39,8 @@ def shown_figure(size: tuple[float, float] = SIZE) -> Figure:
 def image(figure: Figure, kind: str, style: dict[Any, Any] | None = None) -> bytes:
     """Return a figure's file. The same figure gives the same bytes."""
     content = io.BytesIO()
-    with mpl.rc_context({"svg.hashsalt": "quantal", "pdf.fonttype": 42} | (style or {})):
+    settings: Any = {"svg.hashsalt": "quantal", "pdf.fonttype": 42} | (style or {})
+    with mpl.rc_context(settings):
         figure.savefig(content, format=kind, dpi=200, metadata=UNDATED[kind])
     return content.getvalue()
 
@@ -61,7 +62,7 @@ def legend(ax: Axes, entries: Sequence[tuple[Any, str]], **placement: Any) -> No
 def marker_areas(trials: ArrayLike, largest: float, most: float | None = None) -> Floats:
     """Return areas in proportion to the trials, none too small to see."""
     n = np.asarray(trials, dtype=float)
-    return np.maximum(largest * n / (most or n.max()), min(largest, 9))
+    return np.maximum(largest * n / (most or n.max()), min(largest, 12))
 
 
 def factor_axis(
@@ -105,13 +106,12 @@ def factor_axis(
 
 
 def log_ticks(low: float, high: float) -> list[float]:
-    """Return round values for a log axis: even steps, then 1-2-5, 1-3, and powers of ten."""
-    decades = math.log10(high) - math.log10(low)
-    if decades < 0.9:
-        ticks = ticker.MaxNLocator(7, steps=[1, 2, 5, 10]).tick_values(low, high)
-    else:
-        steps = (1, 2, 5) if decades < 2.7 else (1, 3) if decades < 3.7 else (1,)
-        first, last = math.floor(math.log10(low)), math.ceil(math.log10(high))
-        powers = range(first, min(last, 307) + 1, math.ceil(decades / 7))
-        ticks = [step * 10.0**power for power in powers for step in steps]
-    return [float(tick) for tick in ticks if low <= tick <= high]
+    """Return the sparsest round values that give a log axis four ticks or more."""
+    first, last = math.floor(math.log10(low)), min(math.ceil(math.log10(high)), 307)
+    powers = 10.0 ** np.arange(first, last + 1, math.ceil((last - first + 1) / 9))
+    for steps in (1,), (1, 3), (1, 2, 5), (1, 2, 3, 5), (1, 1.5, 2, 3, 5, 7):
+        ticks = [tick for tick in np.outer(powers, steps).ravel().tolist() if low <= tick <= high]
+        if len(ticks) >= 4:
+            return ticks
+    even = ticker.MaxNLocator(7, steps=[1, 2, 5, 10]).tick_values(low, high)
+    return [float(tick) for tick in even if low <= tick <= high]

@@ -23,7 +23,7 @@ def plot_curve(ax: Axes, record: Record) -> None:
     place = set_up(ax, [record])
     curve, observed = record["curve"], record["observed"]
     handle = draw_curve(ax, record, place, COLOURS[0])
-    entries = [(handle, f"Estimate and {wording.band_name(record)}")]
+    entries: list[tuple[Any, str]] = [(handle, f"Estimate and {wording.band_name(record)}")]
     if observed:
         name = "Observed, in bins" if observed["binned"] else "Observed"
         entries.append((draw_points(ax, record, place, "0.15"), name))
@@ -117,9 +117,9 @@ def draw_points(
     if ax.get_yscale() == "log":  # No response at all lies off a log axis: point down to it.
         none = share == 0
         bottom = np.full(none.sum(), ax.get_ylim()[0])
-        ax.scatter(x[none], bottom, areas[none], colour, "v", clip_on=False, **style)
+        ax.scatter(x[none], bottom, areas[none], colour, marker="v", clip_on=False, **style)
         x, share, areas = x[~none], share[~none], areas[~none]
-    return ax.scatter(x, share, areas, colour, marker, **style)
+    return ax.scatter(x, share, areas, colour, marker=marker, **style)
 
 
 def draw_thresholds(ax: Axes, record: Record, colour: str) -> Any:

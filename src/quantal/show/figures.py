@@ -44,11 +44,11 @@ def figure(record: Record, make: Callable[[tuple[float, float]], Figure] = new_f
     if record["kind"] == "groups" and not groups:
         height = 7.5
     whole = make((SIZE[0], height + 3.2 * len(slices)))
-    panels = whole.subfigures(1 + len(slices), height_ratios=[height] + [3.2] * len(slices))
-    for panel, part in zip(np.ravel(panels), [record, *slices], strict=True):
-        plot(part, panel.subplots())
-        if part is not record:
-            panel.suptitle(printable(wording.title(part)), size="medium", **LITERAL)
+    rows = whole.add_gridspec(1 + len(slices), height_ratios=[height] + [2.8] * len(slices))
+    plot(record, whole.add_subplot(rows[0]))
+    for i, cut in enumerate(slices, start=1):
+        ax = plot(cut, whole.add_subplot(rows[i]))
+        ax.set_title(printable(wording.title(cut)), loc="left", size="medium", pad=26, **LITERAL)
     return whole
 
 

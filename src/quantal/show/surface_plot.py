@@ -17,7 +17,7 @@ from quantal.show.curve_plot import key_above
 from quantal.show.format import number, percent, printable
 from quantal.show.wording import Record
 
-GREY = np.array([0.82, 0.82, 0.82, 1])
+GREY = (0.82, 0.82, 0.82, 1.0)
 # The colour starts to fade, and is nearly gone, where the band spans these shares of the scale.
 FADE = (0.3, 0.8)
 OUTLINE = [patheffects.withStroke(linewidth=3, foreground="black")]
@@ -45,8 +45,9 @@ def draw_surface(ax: Axes, record: Record, colours: ScalarMappable) -> list[tupl
         factor_axis(ax, which, f, (f["low"], f["high"]), bool(f["log"] and (levels == 0).any()))
         for which, f, levels in zip("xy", record["factors"], points, strict=True)
     ]
-    fade = np.interp((upper - lower) / (colours.norm.vmax or 1), FADE, (0, 0.9))[..., None]
-    shade = colours.to_rgba(p) * (1 - fade) + GREY * fade
+    fade = np.interp((upper - lower) / (colours.norm.vmax or 1), FADE, (0, 0.9))
+    fade = np.maximum(fade, 0.55 * outside)[..., None]
+    shade = colours.to_rgba(p) * (1 - fade) + fade * GREY
     ax.pcolormesh(*grid, shade.clip(0, 1), shading="gouraud", rasterized=True)
     entries: list[tuple[Any, str]] = [(Patch(color=GREY), "Grey: uncertain")]
     if outside.any():
@@ -58,8 +59,11 @@ def draw_surface(ax: Axes, record: Record, colours: ScalarMappable) -> list[tupl
     largest = float(np.clip(1500 / len(n) ** 0.8, 6, 70))
     x, y = (place(levels) for place, levels in zip(places, points, strict=True))
     shades = colours.to_rgba(observed["successes"] / n)
-    edge = 0.7 if largest > 20 else 0.3
-    ax.scatter(x, y, marker_areas(n, largest), shades, edgecolors="w", linewidths=edge, zorder=3)
+    edges = [
+        "0.2" if green > 0.7 else "white" for green in shades[:, 1]
+    ]  # Dark on light, and light on dark.
+    width = 0.8 if largest > 20 else 0.3
+    ax.scatter(x, y, marker_areas(n, largest), shades, edgecolors=edges, lw=width, zorder=3)
     dot = Line2D([], [], linestyle="", marker="o", color=colours.cmap(0.3), markeredgecolor="w")
     return [(dot, "Observed, in bins" if observed["binned"] else "Observed"), *entries]
 
@@ -79,8 +83,8 @@ def _draw_contours(ax: Axes, record: Record, lower: Any, upper: Any) -> list[tup
             ax.plot(*np.array(line).T, zorder=4, **style)
             if len(contours) > 1:
                 box = {"facecolor": "white", "linewidth": 0, "boxstyle": "round,pad=0.15"}
-                at = line[len(line) // 2]
-                ax.text(*at, number(p), size="small", ha="center", va="center", bbox=box, zorder=5)
+                x, y = line[len(line) // 2]
+                ax.text(x, y, number(p), size="small", ha="center", va="center", bbox=box, zorder=5)
     name = f"{wording.target(contours[0])} contour" if len(contours) == 1 else "Contours"
     entries = [
         (Line2D([], [], **style), name, "lines"),

@@ -108,5 +108,5 @@ def difference(a: Fit, b: Fit, level: float) -> Difference:
     upper = np.maximum(centre + factor * above, estimate).clip(None, 1)
     sign = (lower > 0).astype(int) - (upper < 0)
     runs = np.split(np.arange(POINTS), np.flatnonzero(np.diff(sign)) + 1)
-    stretches = [Stretch(*x[r[[0, -1]]].tolist(), int(sign[r[0]])) for r in runs if sign[r[0]]]
+    stretches = [Stretch(x.item(r[0]), x.item(r[-1]), sign.item(r[0])) for r in runs if sign[r[0]]]
     return Difference(x, estimate, lower, upper, stretches)

@@ -145,7 +145,7 @@ def _convert(
 def _whole_rows(rows: Ints, values: list[Floats], names: list[str], reading: Reading) -> Bools:
     """Return which rows have every value, or refuse those that do not."""
     missing = np.array([np.isnan(column) for column in values])
-    whole = ~missing.any(axis=0)
+    whole = np.asarray(~missing.any(axis=0))
     for name, column in zip(names, missing, strict=True):
         if column.all():
             raise InputError(f"the column {quoted(name)} has no values, from row {rows[0]} on")

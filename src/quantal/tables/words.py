@@ -38,10 +38,11 @@ def holds_words(cells: Cells) -> bool:
 
 def outcomes(codes: Floats, words: Words, name: str, rows: Ints, response: str | None) -> Floats:
     """Return 1 for the response, 0 for its opposite and NaN for a missing value."""
-    meanings = [_meaning(word) for word in words.codes]
+    signs = "+" in (*words.codes, response)  # Beside a plus, a dash is an outcome and not a gap.
+    meanings = ["-" if signs and word == "-" else _meaning(word) for word in words.codes]
     spelling = dict(zip(meanings[::-1], list(words.codes)[::-1], strict=True))
     found = [meaning for meaning in dict.fromkeys(meanings) if meaning is not None]
-    yes = "yes" if response is None else _meaning(label(response))
+    yes = "yes" if response is None else _meaning(label(response)) or response
     index = codes.astype(int)
     if len(found) > 2:
         counts = np.bincount(index, minlength=len(meanings))
@@ -70,6 +71,6 @@ def _meaning(word: str) -> str | None:
     """Return one spelling for each outcome, or None for a missing one."""
     number = parse(word, ".")
     text = word.casefold() if number is None else label(number)
-    if is_missing(text) and text != "-":  # Plus and minus are outcomes in an assay.
+    if is_missing(text):
         return None
     return "yes" if text in YES else "no" if text in NO else text

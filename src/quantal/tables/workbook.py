@@ -69,10 +69,11 @@ def _search(book: CalamineWorkbook, names: Sequence[str], sheet: str | None) -> 
             raise InputError(f"there is no sheet {quoted(sheet)}; the sheets are {listed}")
     seen, found = [], {}
     for title in titles:
-        cells = book.get_sheet_by_name(title)
+        cells = book.get_sheet_by_name(title, load_merged_cells=False)
         if cells.start is None:
             continue
-        rows = enumerate(cells.iter_rows(preserve_errors=True), start=1)
+        lines: Iterator[list[Any]] = cells.iter_rows(preserve_errors=True)
+        rows = enumerate(lines, start=1)
         for _, row in islice(rows, HEADER_ROWS):
             if holds(row, names) == len(names):
                 found[title] = _blocks(rows, places_of(row, names))
