@@ -79,7 +79,7 @@ def fit_line(
     ceiling: float | None = None,
 ) -> Line:
     """Fit the model between the given limits, with variances multiplied by `dispersion`."""
-    from quantal.numerics.latent import approximate
+    from quantal.numerics.latent import Problem, laplace, variational
     from quantal.numerics.links import NAMES, PINNED, SHIFT, STRETCH, TABLES, ends_of
 
     index, factors = NAMES.index(link), trials.factors
@@ -97,17 +97,14 @@ def fit_line(
         if (floor if rising else ceiling) is None:
             mean[-2 if rising else -1], sd[-2 if rising else -1] = -2, 2.5
 
-    def solve(rounds: int) -> tuple[Floats, Floats]:
-        theta, root = mean.copy(), np.zeros((size, size))
-        approximate(design, counts, TABLES[index], limits, mean, sd**-2, theta, root, rounds, 1e-10)
-        return theta, root
-
-    theta, root = solve(1)
+    problem = Problem(design, counts, TABLES[index], limits, mean)
+    (theta,), (root,), _ = laplace(problem, sd[None] ** -2, mean, 1e-10)
     # Under separation the likelihood is flat, and only the vague prior limits the error.
     separated = bool((root[:, : 1 + factors] ** 2).sum() > 200**2)
     if separated:
         sd[0], sd[1 : 1 + factors] = 5, 15
-        theta, root = solve(12)
+        (theta,), (root,), _ = laplace(problem, sd[None] ** -2, mean, 1e-10)
+        theta, root, _ = variational(problem, sd**-2, theta, root, 1e-10)
     cloud = np.column_stack([theta, theta[:, None] + root.T @ normals(size, DRAWS)])
     slopes = STRETCH[index] * theta[1 : 1 + factors] / [scale.span for scale in trials.scales]
     centre = [(np.log10(s.low) if s.log else s.low) + s.span / 2 for s in trials.scales]

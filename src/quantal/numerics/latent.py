@@ -13,12 +13,15 @@ A posterior is (theta, root), with covariance root' root; root is lower triangul
 costs O(B K^2) for B rows and K columns.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from quantal.numerics.arrays import Floats
 from quantal.numerics.jit import jit
 from quantal.numerics.links import REACH, STEP
 
+GIVE_UP = 1.5
 _LEAST = 1e-12
 _NODES, _WEIGHTS = np.polynomial.hermite_e.hermegauss(5)
 _WEIGHTS = _WEIGHTS / _WEIGHTS.sum()
@@ -106,29 +109,26 @@ def _inverse_root(matrix: Floats, precision: Floats, root: Floats) -> float:
 
 
 @jit
-def approximate(
+def _climb(
     design: Floats,
     counts: Floats,
     table: Floats,
     limits: Floats,
     mean: Floats,
-    precision: Floats,
-    theta: Floats,
-    root: Floats,
-    rounds: int,
+    precisions: Floats,
+    spread: Floats,
     tolerance: float,
-) -> float:
-    """Move theta from where it starts to the posterior's centre, and fill in root (zeros at first).
-
-    `counts` holds successes and trials as its two rows. One round is Laplace's approximation, and
-    more are variational. Return the log marginal likelihood.
-    """
-    rows, k = design.shape
-    size = k + 2
-    spread, score, step = np.zeros(rows), np.zeros(size), np.zeros(size)
-    weighted = np.zeros((rows, size))
-    evidence = -np.inf
-    for turn in range(rounds):
+    thetas: Floats,
+    roots: Floats,
+    evidences: Floats,
+) -> None:
+    """Fit under each row of `precisions` in turn, each from where the last one ended."""
+    size = len(mean)
+    score, step, weighted = np.zeros(size), np.zeros(size), np.zeros((len(design), size))
+    for rung in range(len(precisions)):
+        theta, root, precision = thetas[rung], roots[rung], precisions[rung]
+        for j in range(size):
+            theta[j] = thetas[max(rung - 1, 0), j]
         best = -np.inf
         for _ in range(200):
             height, lost = _expect(design, counts, table, limits, theta, spread, score, weighted)
@@ -145,36 +145,64 @@ def approximate(
                     break
                 continue
             gain, best = height - best, height
-            evidence = height + lost + _inverse_root(np.dot(weighted.T, weighted), precision, root)
+            volume = _inverse_root(np.dot(weighted.T, weighted), precision, root)
             promise = 0.0
-            for j in range(size):
-                step[j] = 0.0
             for i in range(size):
-                along = 0.0
+                along = step[i] = 0.0
                 for j in range(i + 1):
                     along += root[i, j] * score[j]
                 promise += along**2 / 2
                 for j in range(i + 1):
                     step[j] += along * root[i, j]
+            evidences[rung] = height + lost + volume
             if promise < tolerance or gain < tolerance / 4:
                 break
             for j in range(size):
                 theta[j] += step[j]
-        if turn == rounds - 1:
+        if rung and evidences[rung] < evidences[rung - 1] - GIVE_UP:
             break
-        # The variance of X beta given the two ends, whose own error is close to linear.
-        for i in range(rows):
-            for j in range(size):
-                weighted[i, j] = design[i, j] if j < k else 0.0
-        whitened = np.dot(root, weighted.T)
-        change = 0.0
-        for i in range(rows):
-            variance = 0.0
-            for j in range(k):
-                variance += whitened[j, i] ** 2
-            new = np.sqrt(variance)
-            change = max(change, abs(new - spread[i]) / (1 + new))
-            spread[i] += 0.7 * (new - spread[i])
-        if change < 0.05:
+
+
+class Problem(NamedTuple):
+    """X, the successes and trials as two rows, F's table, (low, high), and theta's prior mean."""
+
+    design: Floats
+    counts: Floats
+    table: Floats
+    limits: Floats
+    mean: Floats
+
+
+def laplace(
+    problem: Problem,
+    precisions: Floats,
+    start: Floats,
+    tolerance: float,
+    spread: Floats | None = None,
+) -> tuple[Floats, Floats, Floats]:
+    """Return theta, root and the log marginal likelihood for each row of prior precisions.
+
+    Once the marginal likelihood falls, later rows are not fitted, and get minus infinity.
+    """
+    rungs, size = precisions.shape
+    thetas, roots = np.empty((rungs, size)), np.zeros((rungs, size, size))
+    thetas[:], evidences = start, np.full(rungs, -np.inf)
+    spread = np.zeros(len(problem.design)) if spread is None else spread
+    _climb(*problem, precisions, spread, tolerance, thetas, roots, evidences)
+    return thetas, roots, evidences
+
+
+def variational(
+    problem: Problem, precision: Floats, theta: Floats, root: Floats, tolerance: float
+) -> tuple[Floats, Floats, float]:
+    """Improve Laplace's theta and root; return them with a bound on the log marginal likelihood."""
+    spread = np.zeros(len(problem.design))
+    for turn in range(8):
+        # The error of X beta given the two ends, whose own effect on p is close to linear.
+        whitened = problem.design @ root[:-2, :-2].T
+        new = np.sqrt(np.einsum("ij,ij->i", whitened, whitened))
+        if turn and (np.abs(new - spread) < 0.1 * (1 + new)).all():
             break
-    return evidence
+        spread += 0.7 * (new - spread)
+        (theta,), (root,), (evidence,) = laplace(problem, precision[None], theta, tolerance, spread)
+    return theta, root, evidence

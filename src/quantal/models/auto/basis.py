@@ -1,8 +1,9 @@
 """The functions that smooth shapes are made of, and their prior variances.
 
-Along one factor, function 0 is a constant, 1 a straight line, 2 a mark for the control, and 2 + j
-the j-th cosine on the range with a margin at each end. A term is one function of each factor,
-multiplied. Cosines with variances from a spectrum make a Gaussian process.
+Along one factor the functions are a constant, a straight line, a mark for the control, a
+logarithm from each end, and cosines on the range with a margin at each end. A term is a product of
+one function for each factor, named by their indices. Cosines whose variances follow a spectrum
+make a Gaussian process (Solin and Sarkka 2020).
 """
 
 from functools import cache
@@ -11,55 +12,63 @@ import numpy as np
 
 from quantal.numerics.arrays import Floats, Ints
 
-CONSTANT, LINE, CONTROL = 0, 1, 2
+CONSTANT, LINE, CONTROL, EARLY, LATE, COSINES = range(6)
+FUNCTIONS = 128
 MARGIN = 0.25
-MAX_COSINES = 96
-_FREQUENCY = np.pi * np.arange(1, MAX_COSINES + 1) / (1 + 2 * MARGIN)
-T = dict(nu=8.0, cut1=2e-4, cut2=2e-3, c0=0.5, c1=2.0)
+_FREQUENCY = np.pi * np.arange(1, FUNCTIONS - COSINES + 1) / (1 + 2 * MARGIN)
+T = dict(nu=8.0, cut1=5e-4, cut2=2e-3)
+
+# How a shape may bend along each factor: a length scale, or "straight", "early" or "late".
+Bends = tuple[float | str, ...]
 
 
-def functions(u: Floats, count: int) -> Floats:
-    """Return the first `count` functions at one factor's unit levels, one to a row."""
-    inside = u.clip(0, 1)
-    cosines = np.cos(np.outer(_FREQUENCY[: max(count - 3, 0)], inside + MARGIN))
-    return np.vstack([np.ones(len(u)), inside - 0.5, np.isinf(u), cosines])
+def design(u: Floats, terms: Ints) -> Floats:
+    """Return the terms' values at the points, one term to a row."""
+    product = _functions(u[:, 0], terms[:, 0].max())[terms[:, 0]]
+    if u.shape[1] == 2:
+        product *= _functions(u[:, 1], terms[:, 1].max())[terms[:, 1]]
+    return product
 
 
-def design(tables: list[Floats], terms: Ints) -> Floats:
-    """Return the (points, terms) matrix, from each factor's table of functions."""
-    product = tables[0][terms[:, 0]]
-    for table, index in zip(tables[1:], terms.T[1:], strict=True):
-        product *= table[index]
-    return np.ascontiguousarray(product.T)
+def _functions(u: Floats, last: int) -> Floats:
+    x = u.clip(0, 1)
+    table = np.empty((max(last + 1, COSINES + 2), len(u)))
+    table[CONSTANT], table[LINE], table[CONTROL] = 1, x - 0.5, np.isinf(u)
+    table[EARLY], table[LATE] = np.log((x + 0.02) / 0.3), np.log((1.02 - x) / 0.3)
+    # The cosines are the real parts of the powers of one complex number, which is quicker.
+    turn = np.exp(1j * _FREQUENCY[0] * (x + MARGIN))
+    table[COSINES:] = np.cumprod(np.broadcast_to(turn, table[COSINES:].shape), axis=0).real
+    return table
 
 
 @cache
-def process(lengths: tuple[float, ...], controls: tuple[int, ...]) -> tuple[Ints, Floats]:
-    """Return the terms of a process with a length scale for each factor, and their variances.
+def process(bends: Bends, controls: tuple[int, ...]) -> tuple[Ints, Floats]:
+    """Return a shape's terms, and the variance of each at an amplitude of 1.
 
     The first terms are the constant, each factor's line and each control, with no variance here.
-    Along an infinite length scale the process is straight; with no finite one, there is none.
     """
-    factors = len(lengths)
-    unit = np.eye(factors, dtype=int)
-    plane = np.vstack([0 * unit[0], LINE * unit, CONTROL * unit[list(controls)]])
-    if np.isinf(lengths).all():
+    unit = np.eye(len(bends), dtype=int)
+    plane = np.vstack([CONSTANT * unit[0], LINE * unit, CONTROL * unit[list(controls)]])
+    if set(bends) == {"straight"}:
         return plane, np.zeros(len(plane))
-    variance = _spectrum(lengths[0])
-    if factors == 2:
-        variance = np.outer(variance, _spectrum(lengths[1]))
+    variance = _spectrum(bends[0])
+    if len(bends) == 2:
+        variance = np.outer(variance, _spectrum(bends[1]))
     variance[tuple(plane.T)] = 0
-    terms = np.argwhere(variance > T["cut1" if factors == 1 else "cut2"] * variance.max())
+    terms = np.argwhere(variance > T["cut1" if len(bends) == 1 else "cut2"] * variance.max())
     return np.vstack([plane, terms]), np.append(np.zeros(len(plane)), variance[tuple(terms.T)])
 
 
-def _spectrum(length: float) -> Floats:
-    """Return the variance of each function along one factor: a Matern spectrum."""
-    if np.isinf(length):
-        return np.append([1.0, 6.0, 0], np.zeros(MAX_COSINES))
-    nu = T["nu"]
-    power = (1 + (_FREQUENCY * length) ** 2 / (2 * nu)) ** -(nu + 0.5)
-    power = np.append([0.5, 0, 0], power)
-    return np.asarray(
-        power * np.append([1, 1, 1], np.ones(MAX_COSINES)) / (0.5 * power.sum() + 0.25)
-    )
+def _spectrum(bend: float | str) -> Floats:
+    """Return the variance of each function along one factor; a Matern spectrum for a length."""
+    variance = np.zeros(FUNCTIONS)
+    if bend == "straight":
+        variance[CONSTANT], variance[LINE] = 0.7, 4
+    elif isinstance(bend, str):
+        variance[EARLY if bend == "early" else LATE] = 1
+    else:
+        nu = T["nu"]
+        variance[CONSTANT] = 0.5
+        variance[COSINES:] = (1 + (_FREQUENCY * bend) ** 2 / (2 * nu)) ** -(nu + 0.5)
+        variance /= variance.sum() / 2 + 0.25
+    return variance

@@ -1,6 +1,7 @@
 """Pooling of neighbouring levels, so that a fit's cost hardly grows with the rows."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -19,6 +20,11 @@ class Bins:
     counts: Floats
     limits: Floats
 
+    @cached_property
+    def gaps(self) -> Floats:
+        """The width of each gap between a curve's bins; the gap after a control has next to none."""
+        return np.maximum(np.diff(self.u[:, 0].clip(0)), 1e-12)
+
 
 def curve_bins(u: Floats, counts: Floats, limits: Floats) -> Bins:
     """Pool a curve's sorted levels, and split the pools again wherever the response changes fast.
@@ -26,8 +32,8 @@ def curve_bins(u: Floats, counts: Floats, limits: Floats) -> Bins:
     Splitting goes on down to single levels, so a jump's place keeps the resolution of the data.
     """
     x, n = u[:, 0].clip(0), counts[1]
-    wanted = int(np.clip(5 * n.sum() ** 0.35, 32, 400))
-    if len(x) <= 1.5 * wanted:
+    wanted = int(min(max(4 * n.sum() ** 0.35, 24), 256))
+    if len(x) <= 2 * wanted:
         return Bins(u, counts, limits)
     control = bool(np.isinf(u[0, 0]))
 
@@ -45,7 +51,7 @@ def curve_bins(u: Floats, counts: Floats, limits: Floats) -> Bins:
     starts = np.unique(np.concatenate([even[even < len(x)], ranks, [int(control)]]))
     while True:
         bins = pooled(starts)
-        fast = np.abs(np.diff(steps.rough_mean(bins.u[:, 0], bins.counts, limits))) > SMOOTH_ENOUGH
+        fast = np.abs(steps.rough_change(bins.u[:, 0], bins.counts, limits)) > SMOOTH_ENOUGH
         size = np.diff(starts, append=len(x))
         split = (np.append(fast, False) | np.append(False, fast)) & (size > 1)
         if not split.any() or len(starts) > MAX_BINS:

@@ -46,6 +46,9 @@ class Auto:
     def posterior(self, trials: Trials) -> Posterior:
         from quantal.models.auto.mixture import fit_mixture
 
-        return with_dispersion(
-            trials, lambda phi: fit_mixture(trials, self.floor, self.ceiling, phi)
-        )
+        if self.monotone and trials.factors == 2:
+            raise InputError(
+                "monotone applies to a curve in one factor; leave it out for a surface"
+            )
+        settings = (self.floor, self.ceiling, DIRECTIONS[self.monotone])
+        return with_dispersion(trials, lambda phi: fit_mixture(trials, *settings, phi))

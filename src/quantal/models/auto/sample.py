@@ -4,17 +4,20 @@ p(u) = floor + (ceiling - floor) F(sum of coefficients times terms + sum of the 
 """
 
 from dataclasses import dataclass
-from typing import Protocol
 
 import numpy as np
 
 from quantal.models.auto import basis
 from quantal.numerics.arrays import Floats, Ints
+from quantal.numerics.response import respond_all
 
 
 @dataclass(frozen=True, eq=False)
 class Sample:
-    """`coefficients` is (terms, draws), `ends` is (2, draws), a jump is (place, draw, size)."""
+    """`coefficients` is (terms, draws), and `ends` (2, draws); the first term is the constant.
+
+    A row of `jumps` is (place, draw, size), and the rows are sorted by place.
+    """
 
     terms: Ints
     coefficients: Floats
@@ -24,51 +27,53 @@ class Sample:
 
     def at(self, u: Floats) -> Floats:
         """Return the (points, draws) probabilities."""
-        from quantal.numerics.links import TABLES
-        from quantal.numerics.response import respond_all
-
-        tables = [basis.functions(column, self.terms.max() + 1) for column in u.T]
-        f = basis.design(tables, self.terms).astype(np.float32) @ self.coefficients
-        place = np.where(np.isinf(u[:, 0]), -1, u[:, 0].clip(0, 1))
-        respond_all(f, place, np.argsort(place), self.jumps, self.links, self.ends, TABLES)
+        f = basis.design(u, self.terms).astype(np.float32).T @ self.coefficients
+        respond_all(f, finite(u[:, 0]), self.jumps, self.links, self.ends)
         return np.asarray(f)
 
+    def take(self, draws: Ints) -> "Sample":
+        """Return these draws, which are sorted and may repeat."""
+        copies = np.bincount(draws, minlength=len(self.links))
+        owner = self.jumps[:, 1].astype(int)
+        jumps = np.repeat(self.jumps, copies[owner], axis=0)
+        shift = np.cumsum(copies)[owner] - np.cumsum(copies[owner])
+        jumps[:, 1] = np.arange(len(jumps)) + np.repeat(shift, copies[owner])
+        coefficients, ends = self.coefficients.take(draws, axis=1), self.ends.take(draws, axis=1)
+        return Sample(self.terms, coefficients, self.links[draws], ends, jumps)
 
-class Shape(Protocol):
-    """One family of curves, fitted. `evidence` is its log marginal likelihood plus its log prior."""
-
-    @property
-    def family(self) -> str: ...
-
-    @property
-    def evidence(self) -> float: ...
-
-    @property
-    def parameters(self) -> float: ...
-
-    def sample(self, columns: slice, rng: np.random.Generator) -> Sample:
-        """Return the draws that will fill these columns of the mixture."""
+    def beside(self, steps: "Sample") -> "Sample":
+        """Return these draws followed by those of `steps`, whose only term is the constant."""
+        count = len(self.links)
+        coefficients = np.zeros((len(self.terms), count + len(steps.links)), dtype=np.float32)
+        coefficients[:, :count], coefficients[:1, count:] = self.coefficients, steps.coefficients
+        return Sample(
+            self.terms,
+            coefficients,
+            np.append(self.links, steps.links),
+            np.hstack([self.ends, steps.ends]),
+            by_place([self.jumps, steps.jumps + [0, count, 0]]),
+        )
 
 
-def join(samples: list[Sample]) -> Sample:
-    """Put samples side by side."""
-    keys = [s.terms @ (basis.MAX_COSINES + 3) ** np.arange(s.terms.shape[1]) for s in samples]
-    distinct, first = np.unique(np.concatenate(keys), return_index=True)
-    starts = np.cumsum([0] + [len(s.links) for s in samples])
-    coefficients = np.zeros((len(distinct), starts[-1]), dtype=np.float32)
-    for s, key, start in zip(samples, keys, starts, strict=False):
-        coefficients[np.searchsorted(distinct, key), start : start + len(s.links)] = s.coefficients
-    jumps = np.concatenate([s.jumps for s in samples])
-    return Sample(
-        np.concatenate([s.terms for s in samples])[first],
-        coefficients,
-        np.concatenate([s.links for s in samples]),
-        np.concatenate([s.ends for s in samples], axis=1),
-        jumps[np.argsort(jumps[:, 0])],
-    )
+def by_place(parts: list[Floats]) -> Floats:
+    """Join lists of jumps."""
+    jumps = np.concatenate([np.empty((0, 3)), *parts])
+    return jumps.take(np.argsort(jumps[:, 0]), axis=0)
+
+
+def finite(u: Floats) -> Floats:
+    """Hold places within [0, 1], but for a control, which comes first at -1."""
+    return np.where(np.isinf(u), -1, u.clip(0, 1))
 
 
 def place_in(u: Floats, gap: Ints, rng: np.random.Generator) -> Floats:
     """Return a random place in each gap between sorted levels; a control's gap lies below 0."""
     left = np.maximum(u[gap], -1)
-    return np.asarray(left + rng.random(len(gap)) * (u[gap + 1] - left))
+    right = np.where(left < 0, 0, u[gap + 1])
+    return np.asarray(left + rng.random(len(gap)) * (right - left))
+
+
+def allot(weights: Floats, total: int) -> Ints:
+    """Share out `total` in whole numbers, in proportion to the weights."""
+    stops = np.rint(np.cumsum(weights) * (total / weights.sum())).astype(int)
+    return np.diff(stops, prepend=0)

@@ -1,170 +1,165 @@
 """Fitting the smooth shapes of the prior, leaving out those that cannot matter."""
 
-from dataclasses import dataclass, replace
-from functools import cache, cached_property
+from functools import cache
+from math import log
 
 import numpy as np
 
 from quantal.models.auto import basis, prior
 from quantal.models.auto.bins import Bins
-from quantal.models.auto.smooth import Smooth, solve
+from quantal.models.auto.smooth import TOLERANCE, Smooth
 from quantal.numerics.arrays import Floats, Ints
-from quantal.numerics.links import PINNED, respond
+from quantal.numerics.latent import Problem, laplace
+from quantal.numerics.links import PINNED, TABLES, respond
 
-T = dict(drop=2.0, far=3.0, maxjumps=6)
+T = dict(far=2.5, neg=5.5, maxjumps=12)
 
 
-@dataclass(frozen=True, eq=False)
 class Search:
-    """`free` says whether the floor and the ceiling may be estimated; `start` is the end at which
-    a curve's control lies (0 the floor, 1 the ceiling), or None."""
+    """Collects in `fits` the shapes whose evidence is near `best`, the greatest so far.
 
-    bins: Bins
-    free: tuple[bool, bool]
-    start: int | None
+    `start` is the end on which a curve's control lies (0 the floor, 1 the ceiling), or None.
+    """
 
-    @cached_property
-    def controls(self) -> tuple[int, ...]:
-        return tuple(np.flatnonzero(np.isinf(self.bins.u).any(axis=0)).tolist())
+    def __init__(self, bins: Bins, start: int | None, best: float) -> None:
+        self.bins, self.start, self.best = bins, start, best
+        self.controls = tuple(np.flatnonzero(np.isinf(bins.u).any(axis=0)).tolist())
+        self.fits: list[Smooth] = []
+        self._designs: dict[basis.Bends, Floats] = {}
 
-    @cached_property
-    def designs(self) -> dict[tuple[float, ...], Floats]:
-        return {}
+    def contenders(self) -> list[Smooth]:
+        """Return the fits that matter; there is always one."""
+        least = min(self.best - T["neg"], max(fit.evidence for fit in self.fits))
+        return [fit for fit in self.fits if fit.evidence >= least]
 
-    def design(self, lengths: tuple[float, ...]) -> Floats:
-        if lengths not in self.designs:
-            terms = basis.process(lengths, self.controls)[0]
-            tables = [basis.functions(column, terms.max() + 1) for column in self.bins.u.T]
-            self.designs[lengths] = basis.design(tables, terms)
-        return self.designs[lengths]
+    def add_smooth(self, free: tuple[bool, bool]) -> None:
+        for family in prior.families(self.bins.u.shape[1], free, self.start):
+            self._keep(self._family(family, []))
 
-    def ladder(
-        self, family: prior.Family, lengths: tuple[float, ...], gaps: list[int]
-    ) -> list[Smooth]:
-        """Fit a family at one length scale, from its least amplitude up, while the evidence lasts."""
-        terms, mean, precisions = _priors(
-            family, lengths, self.controls, self.start, self.free, len(gaps)
-        )
-        design = self.design(lengths)
-        if gaps:
-            design = np.column_stack([design, np.arange(len(design))[:, None] > gaps])
-        theta, fits, best = mean.copy(), [], -np.inf
-        if family.ends != (False, False) and any(family.ends):
-            theta[-2:] = np.minimum(theta[-2:], -2.5)
-            theta[0] += 1e-3
-        for precision, rung in zip(precisions, family.rungs, strict=True):
-            theta, root, evidence = solve(self.bins, design, family.link, mean, precision, theta, 1)
-            log_prior = np.log(family.weight * rung[2] / len(family.lengths))
-            fits.append(
-                Smooth(
-                    family.name,
-                    self.bins,
-                    terms,
-                    design,
-                    family.link,
-                    mean,
-                    precision,
-                    log_prior,
-                    theta,
-                    root,
-                    evidence + log_prior,
-                )
+    def add_broken(self, change: Floats) -> None:
+        """Fit smooth curves with jumps, added one by one where `change` is greatest."""
+        u = self.bins.u[:, 0]
+        middle = np.maximum(u[1:] + u[:-1], -1) / 2
+        left, right = middle.searchsorted(middle - 0.015), middle.searchsorted(middle + 0.015)
+        change = np.where(middle < 0, 0, change)
+        gaps: list[int] = []
+        before = max(fit.evidence for fit in self.fits)
+        while len(gaps) < T["maxjumps"] and change.any():
+            total = np.append(0, change.cumsum())
+            centre = np.abs(total[right] - total[left]).argmax()
+            gap = left[centre] + int(np.abs(change[left[centre] : right[centre]]).argmax())
+            if gap in gaps:
+                return
+            change[np.abs(middle - middle[gap]) < 0.03] = 0
+            gaps = sorted([*gaps, gap])
+            fits = [fit for family in prior.BROKEN for fit in self._family(family, gaps)]
+            top = max(fits, key=lambda fit: fit.evidence)
+            places, gain = self._places(top, gaps)
+            more = (len(gaps) - 1) * log(prior.ANOTHER_JUMP)
+            self._keep(
+                [
+                    fit._replace(
+                        evidence=fit.evidence + gain + more,
+                        log_prior=fit.log_prior + more,
+                        places=places,
+                    )
+                    for fit in fits
+                ]
             )
-            if evidence < best - T["drop"]:
-                break
-            best = max(best, evidence)
-        return fits
+            if top.evidence + gain + more < before - 1:
+                return
+            before = top.evidence + gain + more + 1
 
-    def family(self, family: prior.Family, gaps: list[int]) -> list[Smooth]:
+    def _keep(self, fits: list[Smooth]) -> None:
+        self.fits += fits
+        self.best = max(self.best, *(fit.evidence for fit in fits))
+
+    def _family(self, family: prior.Family, gaps: list[int]) -> list[Smooth]:
         """Fit a family from its longest length scale down, while the evidence lasts."""
         fits: list[Smooth] = []
-        best, failed = -np.inf, []
-        for lengths in family.lengths:
+        best, failed = -np.inf, list[list[float]]()
+        for bends in family.bends:
+            lengths = [np.inf if isinstance(bend, str) else bend for bend in bends]
             if any(all(a <= b for a, b in zip(lengths, other, strict=True)) for other in failed):
                 continue
-            new = self.ladder(family, lengths, gaps)
-            fits += new
-            top = max(fit.evidence for fit in new)
+            terms, mean, start, precisions, log_priors = _priors(
+                family, bends, self.controls, self.start, len(gaps)
+            )
+            if bends not in self._designs:
+                self._designs[bends] = np.ascontiguousarray(basis.design(self.bins.u, terms).T)
+            design = self._designs[bends]
+            if gaps:
+                design = np.hstack([design, np.arange(len(design))[:, None] > gaps])
+            problem = Problem(design, self.bins.counts, TABLES[family.link], self.bins.limits, mean)
+            thetas, roots, evidences = laplace(problem, precisions, start, TOLERANCE)
+            evidences = (evidences + log_priors).tolist()
+            top = max(evidences)
+            fits += [
+                Smooth(
+                    evidence,
+                    log_priors[i],
+                    family,
+                    terms,
+                    problem,
+                    precisions[i],
+                    thetas[i],
+                    roots[i],
+                    (),
+                    (bends, i),
+                )
+                for i, evidence in enumerate(evidences)
+                if evidence > top - T["neg"]
+            ]
             if top < best - T["far"]:
                 failed.append(lengths)
             best = max(best, top)
         return fits
 
-    def smooth(self) -> list[Smooth]:
-        families = prior.families(self.bins.u.shape[1], self.free, self.start)
-        return [fit for family in families for fit in self.family(family, [])]
-
-    def broken(self, change: Floats) -> list[Smooth]:
-        """Fit smooth curves with jumps, added one by one where `change` is greatest."""
-        u = self.bins.u[:, 0]
-        middle = (u[1:] + u[:-1]).clip(-1) / 2
-        near = np.abs(middle[:, None] - middle) < 0.015
-        change = np.where(middle < 0, 0, change)
-        fits: list[Smooth] = []
-        gaps: list[int] = []
-        best = -np.inf
-        while len(gaps) < T["maxjumps"] and change.any():
-            around = near[np.abs(near @ change).argmax()]
-            gap = int(np.abs(change * around).argmax())
-            change = np.where(np.abs(middle - middle[gap]) < 0.03, 0, change)
-            gaps = sorted([*gaps, gap])
-            new = [f for family in prior.broken() for f in self.family(family, gaps)]
-            top = max(f.evidence for f in new)
-            new = [self.located(f, gaps) for f in new if f.evidence > top - 5]
-            fits += new
-            top = max(f.evidence for f in new)
-            if top < best:
-                break
-            best = top
-        return fits
-
-    def located(self, fit: Smooth, gaps: list[int]) -> Smooth:
-        """Average a fit over the places of its jumps, each between the midpoints to the next."""
-        u, (s, n), (low, high) = self.bins.u[:, 0], self.bins.counts, self.bins.limits
-        f = fit.design @ fit.theta[:-2]
-        bounds = [0, *((a + b + 1) // 2 for a, b in zip(gaps, gaps[1:], strict=False)), len(u) - 1]
-        widths = np.diff(u.clip(0))
+    def _places(self, fit: Smooth, gaps: list[int]) -> tuple[tuple[Floats, ...], float]:
+        """Return where each jump may lie, between the midpoints to its neighbours, and the log
+        evidence that averaging over those places adds."""
+        (s, n), (low, high), design = self.bins.counts, self.bins.limits, fit.problem.design
+        f = design @ fit.theta[:-2]
+        bounds = [0, *((a + b + 1) // 2 for a, b in zip(gaps, gaps[1:], strict=False)), len(s) - 1]
         places, gain = [], 0.0
         for j, gap in enumerate(gaps):
-            column = len(fit.terms) + j
-            without = f - fit.theta[column] * fit.design[:, column]
-            p = low + (high - low) * respond(fit.link, [without, without + fit.theta[column]])
-            p = p.clip(1e-12, 1 - 1e-12)
+            column, window = len(fit.terms) + j, slice(bounds[j], bounds[j + 1])
+            sides = f + fit.theta[column] * ([[0], [1]] - design[:, column])
+            p = (low + (high - low) * respond(fit.family.link, sides)).clip(1e-12, 1 - 1e-12)
             like = s * np.log(p) + (n - s) * np.log1p(-p)
-            height = np.cumsum(like[0] - like[1])[:-1]
-            window = slice(bounds[j], bounds[j + 1])
-            chance, top = np.zeros(len(widths)), height[window].max()
-            chance[window] = np.exp(height[window] - top) * (widths[window] + 1e-300)
-            gain += np.log(chance.sum()) + top - height[gap] + np.log(prior.T["more"] if j else 1)
-            places.append(chance)
-        return replace(
-            fit, places=places, log_prior=fit.log_prior + gain, evidence=fit.evidence + gain
-        )
+            height = np.cumsum(like[0] - like[1])
+            chance, top = np.zeros(len(s) - 1), height[window].max()
+            chance[window] = np.exp(height[window] - top) * self.bins.gaps[window]
+            gain += log(chance.sum()) + top - height[gap]
+            places.append(chance / chance.sum())
+        return tuple(places), gain
 
 
 @cache
 def _priors(
     family: prior.Family,
-    lengths: tuple[float, ...],
+    bends: basis.Bends,
     controls: tuple[int, ...],
     start: int | None,
-    free: tuple[bool, bool],
     jumps: int,
-) -> tuple[Ints, Floats, list[Floats]]:
-    """Return the terms, the prior mean, and the prior precision at each rung."""
-    terms, shape = basis.process(lengths, controls)
-    factors = len(lengths)
+) -> tuple[Ints, Floats, Floats, Floats, Floats]:
+    """Return the terms, the prior mean, a first guess, and each rung's precisions and log weight."""
+    terms, shape = basis.process(bends, controls)
+    factors = len(bends)
     mean = np.zeros(len(terms) + jumps + 2)
-    mean[-2:] = np.where(family.ends, family.end_prior[0], PINNED)
+    mean[-2:] = np.where(family.ends, prior.END_MEAN, PINNED)
     if start is not None and family.name == "sigmoid":
-        mean[2] = 1000 if start else -1000
-    precisions = []
-    for slope, amplitude, _ in family.rungs:
+        mean[basis.CONTROL] = 1000 if start else -1000
+    guess = mean.copy()
+    guess[-2:] = np.minimum(mean[-2:], -2.5)
+    variances = []
+    for slope, amplitude in family.rungs:
         variance = np.concatenate(
-            [shape * amplitude**2, [prior.T["jump"] ** 2] * jumps, [family.end_prior[1] ** 2] * 2]
+            [shape * amplitude**2, [prior.JUMP**2] * jumps, [prior.END_SD**2] * 2]
         )
-        variance[0] = prior.T["level"] ** 2 + factors * (0.3 * slope) ** 2 + amplitude**2 / 2
+        variance[0] = prior.LEVEL**2 + factors * (0.3 * slope) ** 2 + amplitude**2 / 2
         variance[1 : 1 + factors] = slope**2
-        variance[1 + factors : 1 + factors + len(controls)] = 2.0**2
-        precisions.append(1 / variance)
-    return terms, mean, precisions
+        variance[1 + factors : 1 + factors + len(controls)] = prior.CONTROL**2
+        variances.append(variance)
+    weights = np.array(list(family.rungs.values())) * family.weight * family.bends[bends]
+    return terms, mean, guess, 1 / np.array(variances), np.log(weights)

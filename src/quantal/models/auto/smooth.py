@@ -1,94 +1,100 @@
-"""Smooth shapes: a line plus a Gaussian process, through a link, between a floor and a ceiling."""
+"""Fitted smooth shapes, and draws from them."""
 
-from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 import numpy as np
 
 from quantal.models.auto import basis
 from quantal.models.auto.bins import Bins
-from quantal.models.auto.sample import Sample, place_in
-from quantal.models.posterior import DRAWS
+from quantal.models.auto.prior import Family
+from quantal.models.auto.sample import Sample, by_place, place_in
 from quantal.numerics.arrays import Floats, Ints
+from quantal.numerics.latent import Problem, variational
+from quantal.numerics.links import ends_of
 from quantal.numerics.normals import normals
 
-T = dict(rounds=8, tol=0.02)
+TOLERANCE = 0.05  # A fit stops when it can gain no more than this in log likelihood.
+PROPOSALS = 2000
 
 
-@dataclass(frozen=True, eq=False)
-class Smooth:
-    """One prior and its Gaussian posterior; see numerics.latent.
+class Smooth(NamedTuple):
+    """One prior and its Gaussian posterior (see numerics.latent); `evidence` includes `log_prior`.
 
-    The design's columns are the terms, then one step for each jump. `places` holds, for each
-    jump, the probability of each gap between bins.
+    The design's columns are the terms, then a step for each jump. `places` holds, for each jump,
+    the probability that it lies in each gap between bins, and `gain` is the log evidence that
+    averaging over those places adds.
     """
 
-    family: str
-    bins: Bins
-    terms: Ints
-    design: Floats
-    link: int
-    mean: Floats
-    precision: Floats
+    evidence: float
     log_prior: float
+    family: Family
+    terms: Ints
+    problem: Problem
+    precision: Floats
     theta: Floats
     root: Floats
-    evidence: float
-    places: list[Floats] = field(default_factory=list)
+    places: tuple[Floats, ...] = ()
+    tag: tuple = ()
 
     @property
     def parameters(self) -> float:
-        shrunk = (self.root**2).sum(axis=0) @ self.precision
+        shrunk = np.vdot(self.root, self.root * self.precision)
         return len(self.theta) - float(shrunk) + len(self.places)
 
     def refined(self) -> "Smooth":
-        """Return the variational fit, starting from this one."""
-        theta, root, evidence = solve(
-            self.bins, self.design, self.link, self.mean, self.precision, self.theta, T["rounds"]
+        theta, root, bound = variational(
+            self.problem, self.precision, self.theta, self.root, TOLERANCE
         )
-        return replace(self, theta=theta, root=root, evidence=evidence + self.log_prior)
+        return self._replace(theta=theta, root=root, evidence=bound + self.log_prior)
 
-    def sample(self, columns: slice, rng: np.random.Generator) -> Sample:
-        from quantal.numerics.links import ends_of
 
-        size, draw = len(self.theta), np.arange(columns.start, columns.stop)
-        theta = self.theta[:, None] + self.root.T @ normals(512, DRAWS)[:size, columns]
-        jumps = [np.empty((0, 3))]
-        for chance, sizes in zip(self.places, theta[len(self.terms) :], strict=False):
-            even = (rng.permutation(len(draw)) + 0.5) / len(draw)
-            gap = np.searchsorted(np.cumsum(chance), even * chance.sum())
-            jumps.append(np.column_stack([place_in(self.bins.u[:, 0], gap, rng), draw, sizes]))
-        return Sample(
-            self.terms,
-            theta[: len(self.terms)],
-            np.full(len(draw), self.link),
-            ends_of(theta, *self.bins.limits),
-            np.concatenate(jumps),
+def draw_smooth(
+    fits: list[Smooth], counts: Ints, bins: Bins, rng: np.random.Generator
+) -> tuple[Sample, Floats]:
+    """Return so many draws from each fit, and for each draw log(prior / (proposal * evidence))."""
+    used = [(fit, count) for fit, count in zip(fits, counts.tolist(), strict=True) if count]
+    used = used or [(fits[0], 0)]
+    total, factors = int(counts.sum()), bins.u.shape[1]
+    keys = [fit.terms @ (1, basis.FUNCTIONS)[:factors] for fit, _ in used]
+    distinct = np.unique(np.concatenate(keys))
+    coefficients = np.zeros((len(distinct), total), dtype=np.float32)
+    ends, ratio, jumps, start = np.empty((2, total)), np.empty(total), [], 0
+    for (fit, count), key in zip(used, keys, strict=True):
+        part, start = slice(start, start + count), start + count
+        z = normals(len(fit.theta), PROPOSALS)[:, part]
+        theta = fit.root.T @ z + fit.theta[:, None]
+        coefficients[distinct.searchsorted(key), part], ends[:, part] = (
+            theta[: len(key)],
+            theta[-2:],
         )
+        volume = np.log(fit.precision * fit.root.diagonal() ** 2).sum()
+        squares = (
+            np.einsum("ij,ij->j", z, z) - fit.precision @ (theta - fit.problem.mean[:, None]) ** 2
+        )
+        ratio[part] = (squares + volume) / 2 + (fit.log_prior - fit.evidence)
+        for chance, sizes in zip(fit.places, theta[len(key) :], strict=False):
+            gap = chance.cumsum().searchsorted((rng.permutation(count) + 0.5) / count)
+            ratio[part] += np.log(bins.gaps[gap] / chance[gap])
+            places = place_in(bins.u[:, 0], gap, rng)
+            jumps.append(np.array([places, np.arange(part.start, part.stop), sizes]).T)
+    terms = np.column_stack(np.divmod(distinct, basis.FUNCTIONS)[::-1][:factors])
+    links = np.repeat([fit.family.link for fit in fits], counts)
+    return Sample(terms, coefficients, links, ends_of(ends, *bins.limits), by_place(jumps)), ratio
 
 
-def solve(
-    bins: Bins,
-    design: Floats,
-    link: int,
-    mean: Floats,
-    precision: Floats,
-    start: Floats,
-    rounds: int,
-) -> tuple[Floats, Floats, float]:
-    from quantal.numerics.latent import approximate
-    from quantal.numerics.links import TABLES
-
-    theta, root = start.copy(), np.zeros((len(start), len(start)))
-    evidence = approximate(
-        design,
-        bins.counts,
-        TABLES[link],
-        bins.limits,
-        mean,
-        precision,
-        theta,
-        root,
-        rounds,
-        T["tol"],
+def importance(sample: Sample, ratio: Floats, bins: Bins) -> Floats:
+    """Return each draw's weight under the exact posterior; it is 1 where the Gaussian is right."""
+    s, n = bins.counts
+    if n.max() > 1e6 or not len(ratio):  # Too fine for single precision, and Gaussian by then.
+        return np.ones(len(ratio))
+    # Ratios to the observed rates keep the sums small enough for single precision.
+    rate = ((s + 0.5) / (n + 1)).astype(np.float32)[:, None]
+    p = np.clip(sample.at(bins.u), np.float32(1e-12), np.float32(1 - 1e-7))
+    like = s.astype(np.float32) @ np.log(p / rate)
+    like += (n - s).astype(np.float32) @ np.log((1 - p) / (1 - rate))
+    base = s @ np.log(rate[:, 0], dtype=float) + (n - s) @ np.log(1 - rate[:, 0], dtype=float)
+    weights = np.exp((ratio + base + like).clip(-200, 200))
+    # Truncation bounds the variance of the weights (Ionides 2008).
+    return np.asarray(
+        np.minimum(weights, weights.mean() * len(weights) ** 0.5 / 2 + weights.mean())
     )
-    return theta, root, evidence
