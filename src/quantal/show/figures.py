@@ -63,7 +63,8 @@ def _multiples(groups: list[Record], make: Callable[[tuple[float, float]], Figur
         if curves:
             place = curve_plot.set_up(ax, groups)
             curve_plot.draw_curve(ax, record, place, COLOURS[0])
-            curve_plot.draw_points(ax, record, place, "0.15").set_sizes([14])
+            points = curve_plot.draw_points(ax, record, place, "0.15")
+            points.set_sizes(0.4 * points.get_sizes())
             curve_plot.draw_thresholds(ax, record, COLOURS[1])
             ax.tick_params(labelleft=i % across == 0, labelbottom=i + across >= len(groups))
         else:

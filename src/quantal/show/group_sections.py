@@ -73,6 +73,8 @@ def thresholds(record: Record, most: int | None = None) -> Section:
     notes = []
     if any(row["dispersion"] > 1 for row in rows[:most]):
         notes.append("* Intervals are widened, because replicates disagree beyond chance.")
+    if not record["groups"] and any(key.startswith("at_") for key in rows[0]):
+        notes.append("The predictions are in the full table (--table, or --json).")
     if len(table) < len(rows):
         notes.append(f"The full table has {len(rows) - len(table):,} more rows.")
     return Section(
@@ -89,7 +91,9 @@ def details(record: Record) -> list[Section]:
     parts += [_named(part, group) for group in groups for part in sections.comparison(group)]
     for group in groups:
         part = _named(sections.data(group), group)
-        parts.append(replace(part, notes=[*part.notes, wording.model_phrase(group["model"]) + "."]))
+        parts.append(
+            replace(part, notes=[*part.notes, f"Model: {wording.model_phrase(group['model'])}."])
+        )
     dropped = [Section("Rows left out", notes=[data_sentence(record)])]
     return parts + dropped * bool(record["data"]["dropped"])
 
@@ -121,7 +125,7 @@ def _interval(row: Record, kind: str) -> Record:
 def _compared(row: Record, record: Record) -> str:
     kind = "ratio" if record["factors"][0]["log"] else "difference"
     interval = _interval(row, kind)
-    value = "unknown, since one is not reached" if row[kind] is None else wording.value(interval)
+    value = wording.value(interval) + ", since one is not reached" * (row[kind] is None)
     return (
         f"The {kind} of the {_target(row)} thresholds, {row['group']} "
         f"{'over' if kind == 'ratio' else 'minus'} {record['reference']}, is {value} "
@@ -149,7 +153,9 @@ def _differences(record: Record) -> Section:
             f"{number(s['low'], digits)} to {number(s['high'], digits)}"
             for s in difference["stretches"]
         ]
-        nothing = "no clear difference" if difference["x"] else "the tested ranges do not overlap"
+        nothing = (
+            "at no level is the difference clear" if difference["x"] else "no levels in common"
+        )
         notes.append(f"{difference['group']}: {'; '.join(stretches) or nothing}.")
     title = f"Where curves differ from {record['reference']}"
     return Section(f"{title} ({percent(record['level'])} simultaneous band)", notes=notes)

@@ -85,8 +85,10 @@ def data(record: Record, most: int = 120) -> Section:
         if counts["binned"]:
             notes.append("The table pools neighbouring levels, and gives each pool's mean level.")
     digits = 4 if counts.get("binned") else 10
+    pairs = zip(counts["successes"], counts["trials"], strict=True)
+    rarest = min((min(s, n - s) / n for s, n in pairs if 0 < s < n), default=1)
     rows = [
-        [*_levels(x, digits), f"{s:,}", f"{n:,}", probability(s / n, max(min(s, n - s), 1) / n)]
+        [*_levels(x, digits), f"{s:,}", f"{n:,}", probability(s / n, rarest)]
         for x, s, n in zip(counts["x"], counts["successes"], counts["trials"], strict=True)
     ]
     header = [*(f["name"] for f in record["factors"]), record["response"], "Trials", "Proportion"]

@@ -48,7 +48,8 @@ def limits(interval: Record) -> str:
 
 
 def value(interval: Record) -> str:
-    return rounded(interval["estimate"], _digits(interval))
+    known = interval["estimate"] is not None
+    return rounded(interval["estimate"], _digits(interval)) if known else "unknown"
 
 
 def with_limits(interval: Record) -> str:
@@ -153,18 +154,21 @@ def model_phrase(model: Record) -> str:
     chosen = {
         key: value
         for key, value in model["fitted"].items()
-        if key not in (*given, "slice", "separated", "region") and value is not None
+        if key not in (*given, "slice", "separated", "region", "cross_validated")
     }
     parts = [
         f"{key.replace('_', ' ')} {_setting(value)}" for key, value in (given | chosen).items()
     ]
+    parts += ["cross-validated"] * bool(model["fitted"].get("cross_validated"))
     return model["name"] + (f" ({'; '.join(parts)})" if parts else "")
 
 
 def _setting(value: Any) -> str:
     if isinstance(value, dict):
         shares = sorted(value.items(), key=lambda item: -item[1])
-        return ", ".join(f"{name} {share:.0%}" for name, share in shares if share >= 0.005)
+        return "by weight: " + ", ".join(
+            f"{name} {share:.0%}" for name, share in shares if share >= 0.005
+        )
     if isinstance(value, list):
         return _setting(value[0]) if len(value) == 1 else f"[{', '.join(map(_setting, value))}]"
     return number(value, 4) if isinstance(value, float) else str(value)

@@ -102,7 +102,10 @@ class Groups(Mapping[str, Fit]):
     def _choose_reference(self, name: Any) -> None:
         curves = len(self._columns.x_names) == 1
         if name is None and curves and 1 < len(self) <= MAX_KEPT:
-            name = next((n for n in self if not self._screen(self._part(n)).reason), None)
+            for first in self:
+                if fit := self._screen(self._part(first)).fit:
+                    name, self._kept[first] = first, replace(fit, source=self._source)
+                    break
         if name is not None:
             self._screen = replace(self._screen, reference=self._curve(name))
             self.reference = label(name)

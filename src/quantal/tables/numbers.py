@@ -20,7 +20,7 @@ _NUMBER = {
     )
     for mark, other in (".,", ",.")
 }
-_TYPOGRAPHY = str.maketrans("−\u00a0\u202f\u2009", "-   ")
+_TYPOGRAPHY = str.maketrans("−．\u00a0\u202f\u2009", "-.   ")
 _PLAIN = {".": str.maketrans("", "", ", '’"), ",": str.maketrans(",", ".", ". '’")}
 
 

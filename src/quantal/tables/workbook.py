@@ -38,7 +38,7 @@ def workbook_table(content: bytes, names: Sequence[str], sheet: str | None) -> T
     except InputError:
         raise
     except Exception as error:  # A damaged archive fails in a dozen ways, by two libraries.
-        raise InputError(f"the workbook cannot be read ({error}): {_INSTEAD}") from None
+        raise InputError(f"the workbook cannot be read ({str(error)[:100]}): {_INSTEAD}") from None
 
 
 def _check_size(content: bytes) -> None:
