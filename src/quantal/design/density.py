@@ -9,6 +9,8 @@ from quantal.numerics.arrays import Floats
 from quantal.numerics.pixels import blur
 
 FLOOR = 1e-3  # Cells of equal mass need a density that is positive everywhere.
+HARD_SHARE = 2 / 3
+HARDEST = 12  # A few trials place a jump; more would be wasted on it.
 WINDOW = 1.0  # How far from the target, in logits, a trial still tells about the threshold.
 
 
@@ -18,9 +20,26 @@ def normalised(image: Floats) -> Floats:
     return image.astype(float) / mean if mean > 1e-30 else np.ones(image.shape)
 
 
-def for_whole(draws: Floats) -> Floats:
-    """Return Park's density, sqrt(p (1 - p)), averaged over the draws."""
-    return normalised(np.sqrt(draws * (1 - draws)).mean(axis=-1))
+def trials_on(side: int, u: Floats, counts: Floats) -> Floats:
+    """Return the trials on each pixel, blurred to the spacing of their unit points."""
+    image = np.histogramdd(u, [np.linspace(0, 1, side + 1)] * u.shape[1], weights=counts)[0]
+    return blur(image, 0.4 / max(np.count_nonzero(image), 1) ** (1 / u.shape[1]))
+
+
+def hardness(draws: Floats, u: Floats, counts: Floats) -> Floats:
+    """Return a fit's variance times its trials, which it had in these counts at the unit points u.
+
+    That is about p (1 - p) where the response is smooth, and far more at a jump.
+    """
+    return normalised(draws.var(axis=-1) * trials_on(len(draws), u, counts))
+
+
+def for_whole(draws: Floats, hard: Floats | None) -> Floats:
+    """Return Park's density, sqrt(p (1 - p)), averaged over the draws and mixed with `hard`."""
+    park = normalised(np.sqrt(draws * (1 - draws)).mean(axis=-1))
+    if hard is None:
+        return park
+    return normalised((1 - HARD_SHARE) * park + HARD_SHARE * np.minimum(hard, HARDEST))
 
 
 def closeness(draws: Floats, target: float) -> Floats:
@@ -49,14 +68,12 @@ def with_even_share(density: Floats, share: float) -> Floats:
 def still_missing(density: Floats, n: int, done: Floats, counts: Floats) -> Floats:
     """Return the density of n new trials that brings the total closest to `density`.
 
-    That is max(c density - have, 0), where `have` is the trials at the unit points `done`, blurred
-    to their spacing, and c makes it hold n trials.
+    That is max(c density - have, 0), where `have` is the trials at the unit points `done`,
+    and c makes it hold n trials.
     """
     if not len(done):
         return density
-    edges = [np.linspace(0, 1, len(density) + 1)] * density.ndim
-    have = np.histogramdd(done, edges, weights=counts)[0]
-    have = blur(have, 0.4 / np.count_nonzero(have) ** (1 / density.ndim))
+    have = trials_on(len(density), done, counts)
     order = np.argsort(have / density, axis=None)
     c = np.min((n + have.ravel()[order].cumsum()) / density.ravel()[order].cumsum())
     return with_even_share(normalised(np.maximum(c * density - have, 0)), 0)

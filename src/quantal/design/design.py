@@ -46,6 +46,7 @@ class Design:
     unit_cells: Cells | None
     unit_density: Floats
     pilot_draws: Floats | None
+    pilot_hardness: Floats | None
     unit_done: tuple[Floats, Floats]
     group_size: int
     listed: tuple[bool, ...]  # Which factors have allowed levels, which are never rounded.
@@ -58,7 +59,7 @@ class Design:
 
     @property
     def cells(self) -> list[Floats] | None:
-        """Each level's cell of equal mass: two ends, or a polygon's corners. None with `allowed`."""
+        """Each level's cell, as two ends or a polygon's corners; None with allowed levels."""
         cells = self.unit_cells
         if cells is None:
             return None
@@ -75,10 +76,13 @@ class Design:
         if self.pilot_draws is None:
             return None
         u = np.vstack([to_unit(self.scales, self.levels), self.unit_done[0]]).clip(0, 1)
-        counts = np.append(self.counts, self.unit_done[1])
-        if self.target is None:
-            return gain.for_whole(self.pilot_draws, u, counts)
-        return gain.for_target(self.pilot_draws, self.target, u, counts)
+        counts = np.append(self.counts, self.unit_done[1]).astype(float)
+        if self.target is not None:
+            return gain.near_target(self.pilot_draws, self.target, u, counts)
+        if self.pilot_hardness is None or any(self.listed):
+            return gain.by_exact_imse(self.pilot_draws, u, counts)
+        n = self.counts.sum()
+        return gain.by_variance(self.pilot_hardness, self.unit_density, n, *self.unit_done)
 
     def to_csv(self, path: PathLike, overwrite: bool = False) -> None:
         """Write the run sheet: a row for each trial or group in run order, its outcome empty."""
@@ -118,7 +122,7 @@ class Design:
         return describe(self._view(), self.gain)
 
     def _rounded(self) -> Floats:
-        """Return the levels without digits that no bench could set, still distinct and in bounds."""
+        """Return the levels without needless digits, still distinct and within the bounds."""
         levels = self.levels.reshape(len(self.counts), -1).copy()
         share = 0.01 / max(self.unit_density.max() * len(levels) ** (1 / len(self.scales)), 20)
         for column, scale, listed in zip(levels.T, self.scales, self.listed, strict=True):
@@ -139,7 +143,7 @@ class Design:
             counts=self.counts,
             done=from_unit(self.scales, done).reshape(-1, len(self.scales)),
             done_counts=done_counts,
-            cells=self.cells if len(self.counts) <= 2000 else None,
+            cells=self.cells if len(self.counts) <= 2000 and not len(done) else None,
             draws=draws,
             target=self.target,
         )

@@ -1,11 +1,11 @@
 """What a design gains: the trials that an even design needs for the same error, over its own.
 
-Both take the pilot as true, and count the trials already run.
+Each estimate takes the pilot as true, and counts the trials already run.
 """
 
 import numpy as np
 
-from quantal.design.density import closeness
+from quantal.design.density import closeness, normalised, trials_on
 from quantal.numerics.arrays import Floats
 from quantal.numerics.kernels import SHAPES
 from quantal.numerics.pixels import look_up, midpoints
@@ -16,12 +16,18 @@ MAX_SITES = 1600
 MAX_GAIN = 20.0
 
 
-def for_target(draws: Floats, target: float, u: Floats, counts: Floats) -> float:
+def near_target(draws: Floats, target: float, u: Floats, counts: Floats) -> float:
     """Compare the shares of the trials that fall where the response is near the target."""
     return float(np.average(look_up(closeness(draws, target), u), weights=counts))
 
 
-def for_whole(draws: Floats, u: Floats, counts: Floats) -> float:
+def by_variance(hard: Floats, density: Floats, n: int, done: Floats, counts: Floats) -> float:
+    """Compare a fit's mean variances, if the variance at each place falls as 1 / its trials."""
+    trials = normalised(n * density / density.size + trials_on(len(density), done, counts))
+    return float(1 / np.mean(hard / trials))
+
+
+def by_exact_imse(draws: Floats, u: Floats, counts: Floats) -> float:
     """Compare exact kernel IMSEs with a regular grid of as many levels, each at its best bandwidth.
 
     The grid keeps its levels as its trials grow, so its bias stays and its variance falls as 1/n.
@@ -33,7 +39,7 @@ def for_whole(draws: Floats, u: Floats, counts: Floats) -> float:
         return expected.pooled(MAX_SITES).with_voronoi_cells()
 
     sites, level = np.unique(u, axis=0, return_inverse=True)
-    ours = smoother(sites, np.bincount(level.ravel(), counts))
+    ours = smoother(sites, np.bincount(level.ravel(), counts).astype(float))
     grid = midpoints(round(len(ours.sites) ** (1 / factors)), factors)
     even = smoother(grid, np.full(len(grid), counts.sum() / len(grid)))
     points = midpoints(512 if factors == 1 else 24, factors)

@@ -82,7 +82,8 @@ def plan(
     generator = np.random.default_rng(rng)
 
     draws = plausible_responses(pilot, scales)
-    aim = densities.for_whole(draws) if target is None else densities.for_target(draws, target)
+    hard = densities.hardness(draws, *_earlier(pilot, scales)) if isinstance(pilot, Fit) else None
+    aim = densities.for_target(draws, target) if target else densities.for_whole(draws, hard)
     density = densities.still_missing(densities.with_even_share(aim, even), int(n), *earlier)
     u, cells = equal_mass(density, len(sizes), generator)
     if len(scales) == 1 and len(earlier[0]):
@@ -103,6 +104,7 @@ def plan(
         unit_cells=cells.take(first) if lists is None and len(first) == len(x) else None,
         unit_density=density,
         pilot_draws=None if pilot is None else draws,
+        pilot_hardness=hard,
         unit_done=earlier,
         group_size=together,
         listed=tuple(column is not None for column in choices),

@@ -11,7 +11,7 @@ from functools import cached_property
 
 import numpy as np
 
-from quantal.numerics.arrays import Bools, Floats, Ints
+from quantal.numerics.arrays import Floats, Ints
 
 # Far enough away to own no part of the square. They keep the hull solid when sites are collinear.
 _GUARDS = np.array([[-2.0, -2.0], [3.0, -2.0], [3.0, 3.0], [-2.0, 3.0]])
@@ -45,8 +45,16 @@ class Cells:
         return Cells(self.corners[index], starts, renamed[self.across[index]])
 
     @property
-    def empty(self) -> Bools:
-        return np.asarray(np.diff(self.starts) == 0)
+    def sound(self) -> bool:
+        """Whether no cell is empty and none overlap, as rounding can make those of close sites."""
+        if not np.diff(self.starts).all():
+            return False
+        if self.corners.shape[1] == 1:
+            return True
+        after = np.arange(len(self.corners)) + 1
+        after[self.starts[1:] - 1] = self.starts[:-1]
+        x, y = self.corners.T
+        return bool(abs(np.sum((x + x[after]) * (y[after] - y)) / 2 - 1) < 1e-9)
 
     @cached_property
     def boxes(self) -> tuple[Floats, Floats]:

@@ -11,7 +11,7 @@ are not zero.
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -36,13 +36,12 @@ class Smoother:
 
     def with_voronoi_cells(self) -> "Smoother":
         """Give each site its cell. Sites too close to tell apart are merged."""
-        cells = voronoi_cells(self.sites)
-        if not cells.empty.any():
-            return Smoother(self.sites, self.successes, self.trials, self.shape, cells)
-        from scipy.spatial import KDTree
-
-        owner = KDTree(self.sites[~cells.empty]).query(self.sites)[1]
-        return self._merged(owner).with_voronoi_cells()
+        merged, resolution = self, 1e-7
+        while not (cells := voronoi_cells(merged.sites)).sound:
+            resolution *= 10
+            boxes = np.floor(self.sites / resolution + 0.382)  # No round level lies on a line.
+            merged = self._merged(np.unique(boxes, axis=0, return_inverse=True)[1].ravel())
+        return replace(merged, cells=cells)
 
     def pooled(self, limit: int) -> "Smoother":
         """Return at most about `limit` sites, by pooling within the boxes of a grid.
@@ -93,11 +92,12 @@ class Smoother:
 
     @cached_property
     def spacing(self) -> float:
-        """The usual distance from a point of the region to the nearest site, doubled."""
+        """The usual distance between neighbouring sites."""
         count, factors = self.sites.shape
         if factors == 1 and count > 1:
             return float(np.median(np.diff(self.sites[:, 0])))
-        return float(count ** (-1 / factors))
+        extent = 2 * np.ptp(np.quantile(self.sites, [0.25, 0.75], axis=0), axis=0).min()
+        return float(np.clip(extent, 0.01, 1) * count ** (-1 / factors))
 
     @cached_property
     def _tree(self) -> Any:
@@ -106,11 +106,10 @@ class Smoother:
         return KDTree(self.sites)
 
     def _merged(self, group: Ints) -> "Smoother":
-        trials = np.bincount(group, self.trials)
-        used = trials > 0
-        sums = np.column_stack([np.bincount(group, self.trials * c) for c in self.sites.T])
-        sites = (sums[used] / trials[used, None]).clip(0, 1)
-        return Smoother(sites, np.bincount(group, self.successes)[used], trials[used], self.shape)
+        columns = self.successes, self.trials, *(self.trials * self.sites.T)
+        sums = np.array([np.bincount(group, column) for column in columns], dtype=float)
+        successes, trials, *moments = sums[:, sums[1] > 0]
+        return Smoother(np.column_stack(moments / trials).clip(0, 1), successes, trials, self.shape)
 
     def _masses(self, points: Floats, columns: Ints, bandwidth: Floats) -> Floats:
         if self.cells is None:

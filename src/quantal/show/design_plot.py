@@ -31,14 +31,14 @@ def plot_design(ax: Axes, view: DesignView) -> None:
 def _curve(ax: Axes, view: DesignView) -> list[tuple[Any, str]]:
     """Draw the trials as stems or a histogram against a second axis, behind the pilot."""
     bars = ax if view.draws is None else ax.twinx()
-    entries = [(Patch(color=NEW, alpha=0.6), "New trials")]
+    entries: list[tuple[Any, str]] = [(Patch(color=NEW, alpha=0.6), "New trials")]
     entries += [(Patch(color=OLD, alpha=0.6), "Already run")] * bool(len(view.done))
     x = np.append(view.done[:, 0], view.levels[:, 0])
     old = np.append(view.done_counts, np.zeros(len(view.counts)))
     new = np.append(np.zeros(len(view.done)), view.counts)
     if len(x) <= MAX_STEMS:
         x, level = np.unique(x, return_inverse=True)
-        old, new = np.bincount(level, old), np.bincount(level, new)
+        old, new = (np.bincount(level, n).astype(float) for n in (old, new))
         bars.vlines(x, 0, old, OLD, linewidth=5, alpha=0.6)
         bars.vlines(x, old, old + new, NEW, linewidth=5, alpha=0.6)
         bars.set_ylabel("Trials")
@@ -86,7 +86,8 @@ def _surface(ax: Axes, view: DesignView) -> list[tuple[Any, str]]:
     ):
         if len(x):
             areas, edge = marker_areas(n, size, most), min(0.6, size / 20)
-            entries.insert(0, (ax.scatter(*x.T, areas, colour, ec="w", lw=edge, zorder=3), name))
+            dots = ax.scatter(x[:, 0], x[:, 1], areas, colour, ec="w", lw=edge, zorder=3)
+            entries.insert(0, (dots, name))
     return entries
 
 

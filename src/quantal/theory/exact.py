@@ -19,7 +19,7 @@ from quantal.numerics.smoother import Smoother
 from quantal.theory.asymptotic import Bandwidth
 from quantal.trials import Bounds, from_unit, scales_of, to_unit
 
-SIDE = {1: 1000, 2: 60}
+SIDE = {1: 1000, 2: 100}
 MAX_LEVELS = 100_000
 
 
@@ -52,7 +52,7 @@ def exact_imse(
     >>> import quantal
     >>> design = quantal.plan(None, 100, bounds=[(0, 1)])
     >>> round(quantal.theory.exact_imse(lambda x: x, design, bandwidth=0.2), 4)
-    0.0058
+    0.0059
     """
     if isinstance(design, Planned):
         if bounds is not None:

@@ -19,8 +19,7 @@ HOPELESS = 30.0  # A scan stops at this loss of log likelihood beyond its best.
 def cross_validate(smoother: Smoother, dispersion: float) -> Floats:
     """Return a bandwidth for each factor, on the unit scale."""
     total, factors = smoother.trials.sum(), smoother.sites.shape[1]
-    limit = np.clip(5 * total**0.5, 200, 2000) if factors == 1 else np.clip(total / 5, 400, 2500)
-    coarse = smoother.pooled(int(limit))
+    coarse = smoother.pooled(factors * int(np.clip(4.5 * total**0.5, 200, 1250)))
     narrowest = min(max(0.75 * coarse.spacing, 1e-6), 0.5)
     steps = int(np.log(WIDEST / narrowest) / np.log(1.25 if factors == 1 else 1.4)) + 2
     common = np.geomspace(narrowest, WIDEST, steps)
