@@ -30,31 +30,31 @@ def compare(truth, factors, n, multiples, target=None):
     run = partial(q.simulate, truth, bounds=[(0, 1)] * factors, target=target, repeats=SEEDS)
     staged = run(n, designs="two-stage")
     even = run([int(n * multiple) for multiple in multiples])
-    ours, theirs = staged.scores[0, 0, :, 0] ** 2, even.scores[0, multiples.index(1), :, 0] ** 2
+    ours, theirs = staged.scores[0, 0, :, 0] ** 2, even.scores[0, 0, :, 0] ** 2
     ratio = ours.mean() / theirs.mean()
     # The two designs share their seeds, so the pairs give the standard error.
     se = np.std(ours - ratio * theirs, ddof=1) / SEEDS**0.5 / theirs.mean()
     needed = even.trials_for(error=staged.table[0]["error"])["even"]
-    beyond = {None: f"over {multiples[-1]}", even.sizes[0]: f"{multiples[0]} or less"}
+    beyond = {None: f"over {multiples[-1]}", even.sizes[0]: "1 or less"}
     saving = beyond.get(needed) or f"{needed / n:.2f}"
     return ratio, se, saving, f"{staged.table[0]['coverage']:.2f}"
 
 
-def whole(truths, factors, n, multiples):
+def whole(truths, factors, n):
     columns = "Squared error over even's", "Even's trials over ours", "Coverage", "Within 10%"
     header(f"Truth, n = {n}", *columns)
     for name, truth in truths.items():
-        ratio, se, *rest = compare(truth, factors, n, multiples)
+        ratio, se, *rest = compare(truth, factors, n, (1, 2))
         row(name, f"{ratio:.2f} ± {se:.2f}", *rest, "yes" if ratio - 2 * se <= 1.1 else "NO")
 
 
 def curves():
-    whole(CURVES, 1, 400, (0.7, 1, 2))
+    whole(CURVES, 1, 400)
 
 
 def surfaces():
     truths = {name: lambda x, f=f: f(*x.T) for name, f in SURFACES.items()}
-    whole(truths, 2, 512, (0.7, 1, 2))
+    whole(truths, 2, 512)
 
 
 def thresholds():

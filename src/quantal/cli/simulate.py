@@ -91,6 +91,8 @@ def simulate(
     elif curve is not None:
         truth, ends = _lines(curve, logs[0])
         ranges = ranges or [ends]
+    elif ranges is None:
+        raise InputError("--logistic needs the range of levels to try: --bounds LOW,HIGH")
     else:
         truth = _logistic(str(logistic), logs[0])
     result = quantal.simulate(

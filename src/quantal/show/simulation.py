@@ -75,6 +75,9 @@ def draw(record: dict[str, Any], axes: Any = None) -> Any:
         ax.set_ylim(bottom=0)
         ax.grid(axis="y", color="0.9")
         ax.spines[["top", "right"]].set_visible(False)
+    if any(row["width"] is None for row in record["table"]):
+        note = "No point where most intervals are open"
+        axes[1].text(0.5, 0.03, note, ha="center", size="small", transform=axes[1].transAxes)
     axes[2].set_ylim(0, 1.03)
     axes[2].axhline(record["level"], color="0.4", linestyle=":", linewidth=1)
     legend(axes[2], entries, loc="lower right")

@@ -67,7 +67,6 @@ class Stepwise:
         k, m = choose(s, n, pairs)
         exact = Partitions.of(s, n, k, m)
         estimate = exact.estimate(k)
-        chosen = [name for name in ("k", "m") if getattr(self, name) is None]
 
         def fit(dispersion: float) -> Posterior:
             # Dispersion discounts the evidence behind the draws. The estimate stays as defined.
@@ -77,7 +76,7 @@ class Stepwise:
             places = draw_places(levels, edges[1:-1], rng)
             values = draw_values(s / dispersion, n / dispersion, edges, rng)
             return StepwisePosterior(
-                settings={"k": k, "m": m} | ({"chosen": " and ".join(chosen)} if chosen else {}),
+                settings={"k": k, "m": m, "cross_validated": None in (self.k, self.m)},
                 parameters=min(2 * k + 1, len(n)),
                 knots=knots_of(places),
                 levels=levels,
