@@ -51,8 +51,9 @@ def fit(
     """
     if data is not None:
         columns = read_columns(data, x, y, trials, reading=reading)
-        fitted = fit_trials(columns.trials(log_x), model)
-        return replace(fitted, source=source_of(data), dropped=columns.dropped)
+        checked, dropped = columns.trials(log_x), columns.dropped
+        del columns  # Millions of rows need not stay in memory during the fit.
+        return replace(fit_trials(checked, model), source=source_of(data), dropped=dropped)
     if isinstance(x, str) or isinstance(y, str) or reading is not None:
         raise InputError("names of columns, and reading, need a table: pass it as data=...")
     return fit_trials(Trials.from_rows(x, y, trials, log=log_x), model)

@@ -1,5 +1,7 @@
 """The command line: a file for each command, and one place where failures become messages."""
 
+import atexit
+import gc
 import os
 import sys
 import warnings
@@ -43,6 +45,9 @@ def _root(
 
 def main() -> None:
     """Run the command. Bad input exits with 2, a failure of the system with 1, Ctrl-C with 130."""
+    # Imports make many objects and no garbage: searching them takes a quarter of a short run.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     sys.meta_path.insert(0, CompileWatch())
     warnings.showwarning = lambda message, *_, **__: notice(str(message))
     if hasattr(sys.stdout, "reconfigure"):

@@ -15,6 +15,7 @@ from quantal.numerics.arrays import Bools, Floats
 from quantal.results import bands, contours, jumps, thresholds
 from quantal.results.adequacy import Adequacy, adequacy
 from quantal.results.curves import Curves, chunks
+from quantal.results.observed import coarsened
 from quantal.results.query import Query
 from quantal.results.record import record
 from quantal.show.files import PathLike
@@ -109,7 +110,8 @@ class Fit:
         if isinstance(self.posterior, contours.Slice):
             raise InputError("a slice has no logistic fit of its own; ask the surface for one")
         trials, limits = self.trials, (self.posterior.floor, self.posterior.ceiling)
-        line = with_dispersion(trials, lambda phi: fit_line(trials, "logit", phi, *limits))
+        pooled = coarsened(trials)
+        line = with_dispersion(trials, lambda phi: fit_line(pooled, "logit", phi, *limits))
         return Fit(trials, Parametric(), line, self.source, self.dropped), adequacy(trials, line)
 
     def to_dict(self, query: Query | None = None) -> dict[str, Any]:

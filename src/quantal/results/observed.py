@@ -1,15 +1,17 @@
 """The data as a reader should see them: as they were given, or pooled where they are sparse."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from quantal.numerics.arrays import Floats, Ints
-from quantal.trials import Trials, from_unit
+from quantal.trials import Replicates, Trials, from_unit
 
 MAX_LISTED = 2000
 MAX_POINTS = 100
+MAX_UNPOOLED = 40_000
 SURFACE_BINS = 16
 
 
@@ -41,15 +43,36 @@ def observed(trials: Trials, breaks: Sequence[float]) -> dict[str, Any]:
     return _pooled(trials, share + np.searchsorted(breaks, trials.x[:, 0]) + ~trials.control)
 
 
-def _pooled(trials: Trials, bins: Ints) -> dict[str, Any]:
-    n = np.bincount(bins, trials.trials)
+def coarsened(trials: Trials) -> Trials:
+    """Pool very many levels into cells so narrow that a straight line cannot tell."""
+    if len(trials.x) <= MAX_UNPOOLED:
+        return trials
+    cell = np.zeros(len(trials.x), dtype=int)
+    even = np.linspace(0, 1, 4096 if trials.factors == 1 else 96)
+    for column in trials.u.T:
+        # Cells are narrow in level, and also in rank, for data that crowd into one place.
+        sample = np.sort(column[:: len(column) // len(even)])
+        edges = np.union1d(even, sample)
+        cell = cell * (len(edges) + 1) + np.searchsorted(edges, column, side="right")
+    return _merged(trials, cell)
+
+
+def _merged(trials: Trials, bins: Ints) -> Trials:
+    """Return each bin's counts, at the mean of its levels."""
+    s, n = (np.bincount(bins, c).astype(float) for c in (trials.successes, trials.trials))
     used = n > 0
     u = np.column_stack([np.bincount(bins, trials.trials * c)[used] / n[used] for c in trials.u.T])
     x = from_unit(trials.scales, u).reshape(len(u), -1)
-    return _counts(x, np.bincount(bins, trials.successes)[used], n[used]) | {"binned": True}
+    none = Replicates(bins[:0], s[:0], n[:0])
+    return replace(trials, x=x, u=u, successes=s[used], trials=n[used], replicates=none)
 
 
-def _counts(x: Floats, successes: Floats | Ints, trials: Floats | Ints) -> dict[str, Any]:
+def _pooled(trials: Trials, bins: Ints) -> dict[str, Any]:
+    merged = _merged(trials, bins)
+    return _counts(merged.x, merged.successes, merged.trials) | {"binned": True}
+
+
+def _counts(x: Floats, successes: Floats, trials: Floats) -> dict[str, Any]:
     return {
         "x": x[:, 0] if x.shape[1] == 1 else x,
         "successes": successes.astype(int),

@@ -140,7 +140,7 @@ def _of_curve(fit: "Fit", query: Query, grids: bool) -> Record:
     scale, asked = fit.trials.scales[0], to_unit(fit.trials.scales, query.at)[:, 0]
     asked = np.append(asked[np.isfinite(asked)], [0, 1])
     beyond = [np.linspace(asked.min(), 0, 33), np.linspace(1, asked.max(), 33)]
-    x = np.unique(scale.from_unit(np.concatenate([line_grid(fit.posterior.knots), *beyond])))
+    x = np.unique(scale.from_unit(np.concatenate([line_grid(fit.posterior.knots, 257), *beyond])))
     if (cuts := getattr(fit.posterior, "cut_probabilities", None)) is not None:
         found["cuts"] = {"levels": fit.trials.x[:, 0], "probability": cuts}
     return found | {"curve": _response(fit, x.clip(scale.low) if asked.min() == 0 else x, query)}

@@ -27,8 +27,9 @@ ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
 
 def text_table(content: bytes, names: Sequence[str], numeric: int, reading: Reading) -> Table:
     """Find the named columns, of which the first `numeric` may be turned into floats."""
+    telling = 100_000 if content.isascii() else len(content)
     encoding = chardet.detect(
-        content, max_bytes=len(content) + 1, include_encodings=ENCODINGS, no_match_encoding=None
+        content, max_bytes=telling, include_encodings=ENCODINGS, no_match_encoding=None
     )["encoding"]
     if encoding is None:
         raise InputError(
