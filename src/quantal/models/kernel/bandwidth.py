@@ -12,7 +12,8 @@ import numpy as np
 from quantal.numerics.arrays import Floats
 from quantal.numerics.smoother import Smoother
 
-WIDEST = 2.0
+WIDEST = 1.0
+WIDE = 0.3  # Beyond this, being wider is no merit.
 HOPELESS = 30.0  # A scan stops at this loss of log likelihood beyond its best.
 
 
@@ -22,12 +23,16 @@ def cross_validate(smoother: Smoother, dispersion: float) -> Floats:
     coarse = smoother.pooled(factors * int(np.clip(4.5 * total**0.5, 200, 1250)))
     narrowest = min(max(0.75 * coarse.spacing, 1e-6), 0.5)
     steps = int(np.log(WIDEST / narrowest) / np.log(1.25 if factors == 1 else 1.4)) + 2
-    common = np.geomspace(narrowest, WIDEST, steps)
-    best = _scan(coarse, np.outer(common, np.ones(factors)), dispersion)
+    # A window narrower than the gaps between a factor's levels would draw stairs.
+    gaps = [np.diff(np.unique(column)) for column in smoother.sites.T]
+    least = np.array([0.75 * np.median(gap) if len(gap) else 1 for gap in gaps])
+    least = least.clip(narrowest / factors, 0.5)
+    common = np.geomspace(narrowest, WIDEST, steps)[:, None]
+    best = _scan(coarse, np.unique(np.maximum(common, least), axis=0), dispersion)
     if factors == 2:
         ratios = 1.5 ** np.arange(-3, 4)[:, None]
         for direction in ([1, -1], [1, 0], [0, 1]):
-            options = (best * ratios ** np.array(direction)).clip(narrowest / 2, WIDEST)
+            options = (best * ratios ** np.array(direction)).clip(least, WIDEST)
             best = _scan(coarse, np.unique(options, axis=0), dispersion)
     return best
 
@@ -53,5 +58,5 @@ def _scan(smoother: Smoother, options: Floats, dispersion: float) -> Floats:
         if len(scores) > 2 and min(scores) + HOPELESS < scores[-2] < scores[-1]:
             break
     tried = options[: len(scores)]
-    weights = np.exp(min(scores) - np.array(scores)) * tried.prod(axis=1)
+    weights = np.exp(min(scores) - np.array(scores)) * tried.clip(0, WIDE).prod(axis=1)
     return np.asarray(np.exp(np.average(np.log(tried), axis=0, weights=weights)))
