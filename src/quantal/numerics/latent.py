@@ -23,8 +23,8 @@ from quantal.numerics.links import REACH, STEP
 
 GIVE_UP = 1.5
 _LEAST = 1e-12
-_NODES, _WEIGHTS = np.polynomial.hermite_e.hermegauss(5)
-_WEIGHTS = _WEIGHTS / _WEIGHTS.sum()
+_NODES = np.linspace(-3.2, 3.2, 9)
+_WEIGHTS = np.exp(-(_NODES**2) / 2) / np.exp(-(_NODES**2) / 2).sum()
 
 
 @jit
@@ -37,17 +37,17 @@ def _expect(
     spread: Floats,
     score: Floats,
     weighted: Floats,
-) -> tuple[float, float]:
+) -> float:
     """Fill in the score, and rows whose cross-product is the information.
 
-    Return the mean log likelihood, and what a quadratic one would have lost to the spread.
+    Return the mean log likelihood.
     """
     rows, k = design.shape
     width = limits[1] - limits[0]
     lift, drop = 1 / (1 + np.exp(-theta[k])), 1 / (1 + np.exp(-theta[k + 1]))
     a, b = limits[0] + width * lift, limits[1] - width * drop
     da, db = width * lift * (1 - lift), -width * drop * (1 - drop)
-    total = lost = 0.0
+    total = 0.0
     for j in range(k + 2):
         score[j] = 0.0
     for i in range(rows):
@@ -55,7 +55,7 @@ def _expect(
         f = gf = wf = wa = wb = 0.0
         for j in range(k):
             f += design[i, j] * theta[j]
-        nodes = len(_NODES) if spread[i] > 0.05 else 1
+        nodes = len(_NODES) if spread[i] > 0 else 1
         for node in range(nodes):
             z, share = (_NODES[node], _WEIGHTS[node]) if nodes > 1 else (0.0, 1.0)
             at = (min(max(f + z * spread[i], -REACH), REACH - STEP) + REACH) / STEP
@@ -76,13 +76,11 @@ def _expect(
             wa += n * weight * (1 - value) ** 2
             wb += n * weight * value**2
         root = np.sqrt(wf) * (b - a)
-        if nodes > 1:
-            lost += (root * spread[i]) ** 2 / 2
         for j in range(k):
             score[j] += gf * (b - a) * design[i, j]
             weighted[i, j] = root * design[i, j]
         weighted[i, k], weighted[i, k + 1] = np.sqrt(wa) * da, np.sqrt(wb) * db
-    return total, lost
+    return total
 
 
 @jit
@@ -131,7 +129,7 @@ def _climb(
             theta[j] = thetas[max(rung - 1, 0), j]
         best = -np.inf
         for _ in range(200):
-            height, lost = _expect(design, counts, table, limits, theta, spread, score, weighted)
+            height = _expect(design, counts, table, limits, theta, spread, score, weighted)
             for j in range(size):
                 height -= precision[j] * (theta[j] - mean[j]) ** 2 / 2
                 score[j] -= precision[j] * (theta[j] - mean[j])
@@ -154,7 +152,7 @@ def _climb(
                 promise += along**2 / 2
                 for j in range(i + 1):
                     step[j] += along * root[i, j]
-            evidences[rung] = height + lost + volume
+            evidences[rung] = height + volume
             if promise < tolerance or gain < tolerance / 4:
                 break
             for j in range(size):
@@ -196,13 +194,20 @@ def variational(
     problem: Problem, precision: Floats, theta: Floats, root: Floats, tolerance: float
 ) -> tuple[Floats, Floats, float]:
     """Improve Laplace's theta and root; return them with a bound on the log marginal likelihood."""
-    spread = np.zeros(len(problem.design))
-    for turn in range(8):
+    best = theta, root, -np.inf
+    for _ in range(10):
         # The error of X beta given the two ends, whose own effect on p is close to linear.
-        whitened = problem.design @ root[:-2, :-2].T
-        new = np.sqrt(np.einsum("ij,ij->i", whitened, whitened))
-        if turn and (np.abs(new - spread) < 0.1 * (1 + new)).all():
+        given = root[:-2, :-2]
+        whitened = problem.design @ given.T
+        spread = np.sqrt(np.einsum("ij,ij->i", whitened, whitened))
+        (theta,), (new,), (evidence,) = laplace(problem, precision[None], theta, tolerance, spread)
+        # Swap the new Gaussian's volume for the divergence of the one that gave the spread.
+        bound = evidence + np.log(given.diagonal() / new.diagonal()[:-2]).sum()
+        bound += (len(given) - np.vdot(given, given * precision[:-2])) / 2
+        gain = bound - best[2]
+        if gain > 0:
+            best = theta, np.vstack([root[:-2], new[-2:]]), bound
+        if abs(gain) < 0.15:
             break
-        spread += 0.7 * (new - spread)
-        (theta,), (root,), (evidence,) = laplace(problem, precision[None], theta, tolerance, spread)
-    return theta, root, evidence
+        root = root + 0.7 * (new - root)
+    return best

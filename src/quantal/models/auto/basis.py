@@ -1,7 +1,7 @@
 """The functions that smooth shapes are made of, and their prior variances.
 
-Along one factor the functions are a constant, a straight line, a mark for the control, a
-logarithm from each end, and cosines on the range with a margin at each end. A term is a product of
+Along one factor the functions are a constant, a straight line, a mark for the control, a ramp
+from zero, a logarithm from each end, and cosines on the range with a margin at each end. A term is a product of
 one function for each factor, named by their indices. Cosines whose variances follow a spectrum
 make a Gaussian process (Solin and Sarkka 2020).
 """
@@ -12,13 +12,13 @@ import numpy as np
 
 from quantal.numerics.arrays import Floats, Ints
 
-CONSTANT, LINE, CONTROL, EARLY, LATE, COSINES = range(6)
+CONSTANT, LINE, CONTROL, RAMP, EARLY, LATE, COSINES = range(7)
 FUNCTIONS = 128
 MARGIN = 0.25
 _FREQUENCY = np.pi * np.arange(1, FUNCTIONS - COSINES + 1) / (1 + 2 * MARGIN)
-T = dict(nu=8.0, cut1=5e-4, cut2=2e-3)
+_NEGLIGIBLE = {1: 5e-4, 2: 2e-3}  # By factors: the least share of the top variance that is kept.
 
-# How a shape may bend along each factor: a length scale, or "straight", "early" or "late".
+# How a shape may bend along each factor: a length scale, "straight", "ramp", "early" or "late".
 Bends = tuple[float | str, ...]
 
 
@@ -34,6 +34,7 @@ def _functions(u: Floats, last: int) -> Floats:
     x = u.clip(0, 1)
     table = np.empty((max(last + 1, COSINES + 2), len(u)))
     table[CONSTANT], table[LINE], table[CONTROL] = 1, x - 0.5, np.isinf(u)
+    table[RAMP] = x
     table[EARLY], table[LATE] = np.log((x + 0.02) / 0.3), np.log((1.02 - x) / 0.3)
     # The cosines are the real parts of the powers of one complex number, which is quicker.
     turn = np.exp(1j * _FREQUENCY[0] * (x + MARGIN))
@@ -42,7 +43,7 @@ def _functions(u: Floats, last: int) -> Floats:
 
 
 @cache
-def process(bends: Bends, controls: tuple[int, ...]) -> tuple[Ints, Floats]:
+def process(bends: Bends, smoothness: float, controls: tuple[int, ...]) -> tuple[Ints, Floats]:
     """Return a shape's terms, and the variance of each at an amplitude of 1.
 
     The first terms are the constant, each factor's line and each control, with no variance here.
@@ -51,23 +52,22 @@ def process(bends: Bends, controls: tuple[int, ...]) -> tuple[Ints, Floats]:
     plane = np.vstack([CONSTANT * unit[0], LINE * unit, CONTROL * unit[list(controls)]])
     if set(bends) == {"straight"}:
         return plane, np.zeros(len(plane))
-    variance = _spectrum(bends[0])
+    variance = _spectrum(bends[0], smoothness)
     if len(bends) == 2:
-        variance = np.outer(variance, _spectrum(bends[1]))
+        variance = np.outer(variance, _spectrum(bends[1], smoothness))
     variance[tuple(plane.T)] = 0
-    terms = np.argwhere(variance > T["cut1" if len(bends) == 1 else "cut2"] * variance.max())
+    terms = np.argwhere(variance > _NEGLIGIBLE[len(bends)] * variance.max())
     return np.vstack([plane, terms]), np.append(np.zeros(len(plane)), variance[tuple(terms.T)])
 
 
-def _spectrum(bend: float | str) -> Floats:
+def _spectrum(bend: float | str, nu: float) -> Floats:
     """Return the variance of each function along one factor; a Matern spectrum for a length."""
     variance = np.zeros(FUNCTIONS)
     if bend == "straight":
         variance[CONSTANT], variance[LINE] = 0.7, 4
     elif isinstance(bend, str):
-        variance[EARLY if bend == "early" else LATE] = 1
+        variance[{"ramp": RAMP, "early": EARLY, "late": LATE}[bend]] = 1
     else:
-        nu = T["nu"]
         variance[CONSTANT] = 0.5
         variance[COSINES:] = (1 + (_FREQUENCY * bend) ** 2 / (2 * nu)) ** -(nu + 0.5)
         variance /= variance.sum() / 2 + 0.25

@@ -14,8 +14,6 @@ from quantal.models.posterior import DRAWS, Posterior
 from quantal.numerics.arrays import Floats, Ints
 from quantal.trials import Trials
 
-T = dict(temper=1.0)
-
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Mixture(Posterior):
@@ -108,7 +106,7 @@ def _curve(
     search.add_broken(steps[-1].change())
     fits, rng = search.contenders(), np.random.default_rng(0)
     weights = np.exp(
-        (np.array([fit.evidence for fit in [*fits, *steps]]) - search.best) * T["temper"]
+        np.array([fit.evidence for fit in fits] + [fit.evidence for fit in steps]) - search.best
     )
     proposed = allot(weights, PROPOSALS)
     smooth, ratio = draw_smooth(fits, proposed[: len(fits)], bins, rng)
@@ -125,5 +123,5 @@ def _surface(bins: Bins, free: tuple[bool, bool]) -> tuple[Sample, list[Smooth],
     search.add_smooth(free)
     fits = [fit.refined() for fit in search.contenders()]
     evidence = np.array([fit.evidence for fit in fits])
-    counts = 2 * allot(np.exp((evidence - evidence.max()) * T["temper"]), DRAWS // 2)
+    counts = 2 * allot(np.exp(evidence - evidence.max()), DRAWS // 2)
     return draw_smooth(fits, counts, bins, np.random.default_rng(0))[0], fits, counts

@@ -13,28 +13,32 @@ from quantal.numerics.links import CLOGLOG, LINEAR, LOGIT, LOGLOG, PROBIT
 # Prior standard deviations: of the middle of a curve, of a jump, and of a control's own offset.
 LEVEL, JUMP, CONTROL = 1.5, 2.5, 2.0
 # The logit of an estimated floor's distance from 0, or a ceiling's from 1.
-END_MEAN, END_SD = -1.8, 1.3
+END_MEAN, END_SD = -2.0, 1.5
 
 STEPS = {1.5: 4.0, 4.0: 2.5}  # The expected number of cuts, and its weight.
 STAIRCASE = 0.5  # The share of step functions that go one way only.
 ANOTHER_JUMP = 0.5
 
 Ends = tuple[bool, bool]
+Rungs = dict[tuple[float, float], float]
 NEITHER, FLOOR, CEILING, BOTH = (False, False), (True, False), (False, True), (True, True)
-T = dict(s1=1.0, s2=1.0, s3=1.0, s4=1.0, gp=7.0, sat=0.7, rough=0, bent=0.3, line=1.8)
 
 
 @dataclass(frozen=True, eq=False)
 class Family:
-    """`ends` says whether the floor and the ceiling are estimated. `bends` and `rungs` map to
-    shares of the weight; a rung is the standard deviations of the slope and of the bend."""
+    """Shapes with one link. `ends` says whether the floor and the ceiling are estimated.
+
+    `bends` and `rungs` map to shares of the weight. A rung holds the prior standard deviations of
+    the slope and of the bend. `smoothness` is the order of the Matern process.
+    """
 
     name: str
     weight: float
     link: int
     ends: Ends
     bends: dict[Bends, float]
-    rungs: dict[tuple[float, float], float]
+    rungs: Rungs
+    smoothness: float = 8
 
 
 _STRAIGHT: dict[Bends, float] = {("straight",): 1}
@@ -71,66 +75,72 @@ def _curves(free: Ends, start: int | None) -> list[Family]:
     for (link, (floor, ceiling)), weight in sigmoids.items():
         key = link, ((floor or start == 0) and free[0], (ceiling or start == 1) and free[1])
         allowed[key] = allowed.get(key, 0) + weight
-    slopes = {(10, 0): 0.8, (40, 0): 0.17, (160, 0): 0.03}
-    lengths = {(0.35,): 0.45, (0.2,): 0.27, (0.115,): 0.2, (0.06,): 0.06, (0.03,): 0.02}
+    slopes: Rungs = {(10, 0): 0.8, (40, 0): 0.17, (160, 0): 0.03}
+    wiggles: Rungs = {(6, 0.5): 0.1, (1.5, 1.3): 0.55, (3, 3.5): 0.35}
+    lengths: dict[Bends, float] = {
+        (0.35,): 0.45,
+        (0.2,): 0.27,
+        (0.115,): 0.2,
+        (0.06,): 0.06,
+        (0.03,): 0.02,
+    }
     return [
         *(Family("sigmoid", w, *key, _STRAIGHT, slopes) for key, w in allowed.items()),
-        Family("line", T["line"], LINEAR, NEITHER, _STRAIGHT, {(2, 0): 1}),
-        Family("smooth", T["bent"], LOGIT, NEITHER, {("early",): 1}, {(3, 1.2): 1}),
-        Family("smooth", T["bent"], LOGIT, NEITHER, {("late",): 1}, {(3, 1.2): 1}),
+        Family("line", 1.8, LINEAR, NEITHER, _STRAIGHT, {(2, 0): 1}),
+        Family("smooth", 0.3, LOGIT, NEITHER, {("early",): 1}, {(3, 1.2): 1}),
+        Family("smooth", 0.3, LOGIT, NEITHER, {("late",): 1}, {(3, 1.2): 1}),
+        Family("smooth", 7.0, LOGIT, NEITHER, lengths, wiggles),
         Family(
-            "smooth",
-            T["gp"],
-            LOGIT,
-            NEITHER,
-            lengths,
-            {(6, 0.5): 0.1, (1.5, 1.3): 0.55, (3, 3.5): 0.35},
+            "smooth", 0.7, LOGIT, free, {(0.2,): 0.6, (0.1,): 0.4}, {(4, 3): 0.6, (12, 10): 0.4}
         ),
-        Family(
-            "smooth",
-            T["sat"],
-            LOGIT,
-            free,
-            {(0.2,): 0.6, (0.1,): 0.4},
-            {(4, 3): 0.6, (12, 10): 0.4},
-        ),
-    ] + (
-        [Family("rough", T["rough"], LINEAR, NEITHER, {(0.05,): 1}, {(3, 0.5): 1})]
-        if T["rough"]
-        else []
-    )
+    ]
 
 
 def _surfaces(free: Ends) -> list[Family]:
-    S = "straight"
-    flat = {(S, S): 1.0}
-    L = dict.fromkeys(
-        ((0.5, 0.5), (0.3, S), (S, 0.3), (0.25, 0.25), (0.12, S), (S, 0.12), (0.13, 0.13)), 1 / 7
+    plane: dict[Bends, float] = {("straight", "straight"): 1}
+    slopes: Rungs = {(5, 0): 0.7, (20, 0): 0.3}
+    hills = _both_ways(
+        {
+            (0.45, 0.45): 0.2,
+            (0.3, "straight"): 0.08,
+            (0.25, 0.25): 0.25,
+            (0.22, 0.7): 0.07,
+            (0.15, "straight"): 0.04,
+            (0.13, 0.45): 0.04,
+            (0.15, 0.15): 0.08,
+            (0.08, "straight"): 0.02,
+        }
+    )
+    heights: Rungs = {(4, 0.6): 0.15, (3, 1.6): 0.3, (6, 4): 0.4, (12, 10): 0.15}
+    # Where one factor is at its lowest (no dose, no contrast), the other has little effect.
+    fans = _both_ways({(0.3, "ramp"): 0.25, (0.15, "ramp"): 0.15, (0.08, "ramp"): 0.1})
+    # A very steep rise from a floor to a ceiling is an edge, along the line or curve where f = 0.
+    straight_edges: Rungs = {
+        (8, 0): 0.2,
+        (25, 0): 0.15,
+        (80, 0): 0.15,
+        (250, 0): 0.4,
+        (800, 0): 0.1,
+    }
+    edges: Rungs = {(4, 3): 0.15, (10, 9): 0.2, (30, 27): 0.15, (90, 80): 0.2, (250, 240): 0.3}
+    outlines = _both_ways(
+        {
+            (0.7, 0.7): 0.4,
+            (0.3, "straight"): 0.1,
+            (0.3, 0.3): 0.2,
+            (0.13, "straight"): 0.05,
+            (0.16, 0.16): 0.1,
+        }
     )
     return [
-        Family("sigmoid", 0.2, LOGIT, NEITHER, flat, {(3, 0): 0.3, (10, 0): 0.4, (30, 0): 0.3}),
-        Family(
-            "sigmoid",
-            0.2,
-            LOGIT,
-            free,
-            flat,
-            dict.fromkeys([(5, 0), (15, 0), (50, 0), (150, 0), (500, 0)], 0.2),
-        ),
-        Family(
-            "smooth",
-            0.3,
-            LOGIT,
-            NEITHER,
-            L,
-            {(3, 0.5): 0.25, (5, 1.5): 0.35, (10, 4): 0.3, (20, 10): 0.1},
-        ),
-        Family(
-            "smooth",
-            0.3,
-            LOGIT,
-            free,
-            L,
-            dict.fromkeys([(5, 3), (12, 9), (30, 27), (90, 80)], 0.25),
-        ),
+        Family("sigmoid", 2.0, LOGIT, NEITHER, plane, slopes),
+        Family("sigmoid", 1.0, PROBIT, NEITHER, plane, slopes),
+        Family("sigmoid", 1.5, LOGIT, free, plane, straight_edges),
+        Family("smooth", 3.0, LOGIT, NEITHER, hills, heights, smoothness=3),
+        Family("fan", 1.0, PROBIT, NEITHER, fans, {(4, 2.5): 0.4, (8, 7): 0.4, (20, 20): 0.2}, 3),
+        Family("edge", 1.5, LOGIT, free, outlines, edges),
     ]
+
+
+def _both_ways(shares: dict[Bends, float]) -> dict[Bends, float]:
+    return {way: share for bends, share in shares.items() for way in (bends, bends[::-1])}

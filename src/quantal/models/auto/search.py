@@ -12,7 +12,9 @@ from quantal.numerics.arrays import Floats, Ints
 from quantal.numerics.latent import Problem, laplace
 from quantal.numerics.links import PINNED, TABLES, respond
 
-T = dict(far=2.5, neg=5.5, maxjumps=12)
+NEGLIGIBLE = 5.5  # A fit whose log evidence is this far below the best gets no draws.
+TOO_SHORT = 2.5  # After a length scale falls this far behind, shorter ones are not tried.
+MAX_JUMPS = 24
 
 
 class Search:
@@ -25,11 +27,11 @@ class Search:
         self.bins, self.start, self.best = bins, start, best
         self.controls = tuple(np.flatnonzero(np.isinf(bins.u).any(axis=0)).tolist())
         self.fits: list[Smooth] = []
-        self._designs: dict[basis.Bends, Floats] = {}
+        self._designs: dict[tuple[basis.Bends, float], Floats] = {}
 
     def contenders(self) -> list[Smooth]:
         """Return the fits that matter; there is always one."""
-        least = min(self.best - T["neg"], max(fit.evidence for fit in self.fits))
+        least = min(self.best - NEGLIGIBLE, max(fit.evidence for fit in self.fits))
         return [fit for fit in self.fits if fit.evidence >= least]
 
     def add_smooth(self, free: tuple[bool, bool]) -> None:
@@ -44,7 +46,7 @@ class Search:
         change = np.where(middle < 0, 0, change)
         gaps: list[int] = []
         before = max(fit.evidence for fit in self.fits)
-        while len(gaps) < T["maxjumps"] and change.any():
+        while len(gaps) < MAX_JUMPS and change.any():
             total = np.append(0, change.cumsum())
             centre = np.abs(total[right] - total[left]).argmax()
             gap = left[centre] + int(np.abs(change[left[centre] : right[centre]]).argmax())
@@ -85,9 +87,10 @@ class Search:
             terms, mean, start, precisions, log_priors = _priors(
                 family, bends, self.controls, self.start, len(gaps)
             )
-            if bends not in self._designs:
-                self._designs[bends] = np.ascontiguousarray(basis.design(self.bins.u, terms).T)
-            design = self._designs[bends]
+            key = bends, family.smoothness
+            if key not in self._designs:
+                self._designs[key] = np.ascontiguousarray(basis.design(self.bins.u, terms).T)
+            design = self._designs[key]
             if gaps:
                 design = np.hstack([design, np.arange(len(design))[:, None] > gaps])
             problem = Problem(design, self.bins.counts, TABLES[family.link], self.bins.limits, mean)
@@ -104,13 +107,11 @@ class Search:
                     precisions[i],
                     thetas[i],
                     roots[i],
-                    (),
-                    (bends, i),
                 )
                 for i, evidence in enumerate(evidences)
-                if evidence > top - T["neg"]
+                if evidence > top - NEGLIGIBLE
             ]
-            if top < best - T["far"]:
+            if top < best - TOO_SHORT:
                 failed.append(lengths)
             best = max(best, top)
         return fits
@@ -144,7 +145,7 @@ def _priors(
     jumps: int,
 ) -> tuple[Ints, Floats, Floats, Floats, Floats]:
     """Return the terms, the prior mean, a first guess, and each rung's precisions and log weight."""
-    terms, shape = basis.process(bends, controls)
+    terms, shape = basis.process(bends, family.smoothness, controls)
     factors = len(bends)
     mean = np.zeros(len(terms) + jumps + 2)
     mean[-2:] = np.where(family.ends, prior.END_MEAN, PINNED)

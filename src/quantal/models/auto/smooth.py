@@ -21,8 +21,7 @@ class Smooth(NamedTuple):
     """One prior and its Gaussian posterior (see numerics.latent); `evidence` includes `log_prior`.
 
     The design's columns are the terms, then a step for each jump. `places` holds, for each jump,
-    the probability that it lies in each gap between bins, and `gain` is the log evidence that
-    averaging over those places adds.
+    the probability that it lies in each gap between bins.
     """
 
     evidence: float
@@ -34,7 +33,6 @@ class Smooth(NamedTuple):
     theta: Floats
     root: Floats
     places: tuple[Floats, ...] = ()
-    tag: tuple = ()
 
     @property
     def parameters(self) -> float:
