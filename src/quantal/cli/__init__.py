@@ -45,13 +45,8 @@ def _root(
 
 def main() -> None:
     """Run the command. Bad input exits with 2, a failure of the system with 1, Ctrl-C with 130."""
-    # Imports make many objects and no garbage: searching them takes a quarter of a short run.
-    gc.set_threshold(100_000)
-    atexit.register(gc.freeze)
-    sys.meta_path.insert(0, CompileWatch())
+    _prepare_process()
     warnings.showwarning = lambda message, *_, **__: notice(str(message))
-    if hasattr(sys.stdout, "reconfigure"):
-        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         try:
             app(prog_name="quantal")
@@ -72,6 +67,15 @@ def main() -> None:
         if stop.code == 130:  # Typer has turned a Ctrl-C into a silent exit.
             _stop("interrupted", 130)
         raise
+
+
+def _prepare_process() -> None:
+    # Imports make many objects and no garbage: searching them takes a quarter of a short run.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
+    sys.meta_path.insert(0, CompileWatch())
+    if hasattr(sys.stdout, "reconfigure"):
+        sys.stdout.reconfigure(errors="backslashreplace")
 
 
 def _stop(message: str, status: int) -> None:

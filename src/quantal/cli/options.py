@@ -99,7 +99,9 @@ def model(
     ] = None,
 ) -> Model:
     name = name.lower()
-    if name in LINKS and link in (None, name):
+    if name in LINKS:
+        if link not in (None, name):
+            raise InputError(f"--model {name} and --link {link} disagree: give one of them")
         name, link = "parametric", name
     if name not in MODELS:
         raise InputError(f"--model is {name!r}; choose one of {', '.join(MODELS + LINKS)}")

@@ -1,0 +1,137 @@
+"""Many groups: their table, comparisons, pictures and failures."""
+
+import csv
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+from scipy.special import expit
+
+import quantal as q
+from quantal.show import figures
+from quantal.study import parallel
+
+BUDWORMS = Path(__file__).parents[1] / "examples" / "budworms.csv"
+DOSES = 2.0 ** np.arange(6)
+
+
+def groups_of(dead, n=20, doses=DOSES, **options):
+    """Fit a mapping of each group's name to its counts."""
+    data = {
+        "dose": np.tile(doses, len(dead)),
+        "dead": np.concatenate(list(dead.values())),
+        "n": [n] * (len(doses) * len(dead)),
+        "g": [name for name in dead for _ in doses],
+    }
+    return q.fit_groups("dose", "dead", "n", data=data, by="g", **{"log_x": True} | options)
+
+
+def screen(groups):
+    rng = np.random.default_rng(0)
+    return {i: rng.binomial(20, expit(np.log2(DOSES) - rng.uniform(1, 7))) for i in range(groups)}
+
+
+@pytest.fixture(scope="module")
+def budworms():
+    return q.fit_groups("dose", "dead", "n", data=BUDWORMS, by="sex", log_x=True)
+
+
+def test_relative_potency_of_the_budworms(budworms):
+    ratio = budworms.compare("female", "male").ratio
+    assert ratio.estimate == pytest.approx(2.09, rel=0.15)
+    assert 0.9 < ratio.lower < 1.4 and 3 < ratio.upper < 5.5
+    back = budworms.compare("male", "female").ratio
+    assert (1 / back.upper, 1 / back.lower) == pytest.approx((ratio.lower, ratio.upper))
+    assert budworms.table()["ratio"] == [None, ratio.estimate]
+    assert "Thresholds against male" in str(budworms) and "<table>" in budworms._repr_html_()
+
+
+def test_a_group_is_fitted_as_it_would_be_alone(budworms):
+    alone = q.fit(DOSES, [1, 4, 9, 13, 18, 20], 20, log_x=True)
+    assert list(budworms) == ["male", "female"]
+    assert budworms["male"].threshold() == alone.threshold()
+
+
+def test_twins_are_compared_as_independent_samples():
+    dead = [2, 11, 35, 65, 89, 98]
+    fits = groups_of({"a": dead, "b": dead}, n=100, model=q.Parametric())
+    own, ratio = fits["a"].threshold(), fits.compare("a", "b").ratio
+    width = np.sqrt(2) * np.log(own.upper / own.lower)
+    assert np.log(ratio.upper / ratio.lower) == pytest.approx(width, rel=0.1)
+    assert fits.difference("a", "b").stretches == []
+
+
+def test_where_curves_differ():
+    fits = groups_of({"a": [10, 30, 80, 140, 180, 195], "b": [10, 30, 80, 95, 100, 100]}, n=200)
+    (stretch,) = fits.difference("a", "b").stretches
+    assert stretch.sign == 1 and 4 < stretch.low < 16 and stretch.high == 32
+
+
+def test_not_reached_and_failed_groups_never_stop_the_rest():
+    dead = {"bad": [11, 1, 1], "A": [2, 5, 9], "B": [0, 0, 0]}
+    fits = groups_of(dead, n=10, doses=[1, 2, 4])
+    assert fits.table()["status"] == ["failed", "found", "above_range"]
+    assert fits.failed == {"bad": "row 0: dead is 11, more than its 10 trials"}
+    assert "bad" not in fits and len(fits) == 2 and fits.reference == "A"
+    assert "not reached, above 4" in str(fits) and "bad: row 0" in str(fits)
+    ratio = fits.compare("B", "A").ratio
+    assert np.isnan(ratio.estimate) and 0.5 < ratio.lower < ratio.upper == np.inf
+    with pytest.raises(q.InputError, match="'bad' could not be fitted"):
+        fits.compare("bad", "A")
+
+
+def test_mistakes_that_concern_every_group_are_errors():
+    with pytest.raises(q.InputError, match="no group can be fitted.*below the floor"):
+        groups_of(screen(2), model=q.Auto(floor=0.5), query=q.Query([0.4]))
+    with pytest.raises(q.InputError, match="no group 'z'; its groups include '0', '1'"):
+        groups_of(screen(2), reference="z")
+
+
+def test_negative_levels_have_a_difference_and_no_ratio():
+    fits = groups_of({"a": [1, 10, 19], "b": [0, 3, 15]}, doses=[-1, 0, 1], log_x=False)
+    both = fits.compare("b", "a")
+    assert np.isnan(both.ratio.estimate) and both.difference.estimate > 0
+    assert "Ratio" not in str(fits)
+
+
+def test_the_table_as_csv_and_as_dataframes(tmp_path):
+    dead = dict(zip(["=1+1", "<b>x</b>"], screen(2).values(), strict=True))
+    fits = groups_of(dead, query=q.Query([0.1, 0.5], at=[3]))
+    fits.to_csv(tmp_path / "t.csv")
+    rows = list(csv.DictReader((tmp_path / "t.csv").read_text().splitlines()))
+    assert [row["group"] for row in rows] == ["'=1+1"] * 2 + ["<b>x</b>"] * 2
+    assert float(rows[0]["at_3"]) == fits["=1+1"].predict(3).item()
+    for library in "pandas", "polars":
+        assert list(fits.to_dataframe(library)["p"]) == [0.1, 0.5] * 2
+    fits.report(tmp_path / "r.html")
+    assert "<b>" not in (tmp_path / "r.html").read_text("utf-8")
+
+
+@pytest.mark.parametrize("groups, panels", [(3, 1), (7, 7), (26, 1)])
+def test_overlay_small_multiples_and_ranking(groups, panels):
+    dead = {f"_$\\x{name}$": counts for name, counts in screen(groups).items()}
+    record = json.loads(json.dumps(groups_of(dead).to_dict(), allow_nan=False))
+    figure = figures.figure(record)
+    figure.draw_without_rendering()
+    texts = {text.get_text() for text in figure.findobj(lambda part: hasattr(part, "get_text"))}
+    assert len(figure.axes) == panels and set(dead) <= texts
+
+
+def test_a_screen_keeps_no_fits_and_is_the_same_on_workers(monkeypatch):
+    serial = groups_of(screen(30), n_jobs=1, reference=3)
+    assert not serial._kept
+    assert serial[7].threshold().upper == serial.table()["upper"][7]
+    monkeypatch.setattr(parallel, "WORTH_WORKERS_SECONDS", 0)
+    monkeypatch.setattr(parallel, "BATCH_SECONDS", 0)
+    assert groups_of(screen(30), n_jobs=2, reference=3).to_dict() == serial.to_dict()
+
+
+def test_groups_of_surfaces(tmp_path):
+    a, b = (np.tile(axis.ravel(), 2) for axis in np.indices((3, 3)))
+    data = {"a": a, "b": b, "y": 2 * (a + b) + 1, "n": [10] * 18, "g": [1] * 9 + [2] * 9}
+    fits = q.fit_groups(["a", "b"], "y", "n", q.Parametric(), data=data, by="g")
+    fits.report(tmp_path / "r.html")
+    assert "2: The 50% absolute contour" in (tmp_path / "r.html").read_text("utf-8")
+    with pytest.raises(q.InputError, match="these are surfaces"):
+        fits.compare(1, 2)
