@@ -26,7 +26,8 @@ OUTLINE = [patheffects.withStroke(linewidth=3, foreground="black")]
 def plot_surface(ax: Axes, record: Record) -> None:
     """Draw the surface, the trials, and each contour with the region that it may pass through."""
     top = max(map(max, record["surface"]["p"]))
-    colours = ScalarMappable(Normalize(0, 1 if top > 0.2 else 1.2 * top), "viridis")
+    rare = top < 0.2 and record["data"]["successes"] >= 20
+    colours = ScalarMappable(Normalize(0, 1.2 * top if rare else 1), "viridis")
     key_above(ax, draw_surface(ax, record, colours))
     colour_bar(colours, [ax], record)
 

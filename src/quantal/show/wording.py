@@ -36,7 +36,9 @@ def estimate(threshold: Record, factor: Record) -> str:
         return f"not reached, above {number(factor['high'], 6)}"
     if threshold["status"] == "below_range":
         return f"not reached, below {number(factor['low'], 6)}"
-    return value(threshold) + (", first of several" if threshold["status"] == "multiple" else "")
+    return value(threshold | factor) + (
+        ", first of several" if threshold["status"] == "multiple" else ""
+    )
 
 
 def limits(interval: Record) -> str:
@@ -57,7 +59,10 @@ def with_limits(interval: Record) -> str:
 
 
 def _digits(interval: Record) -> int:
-    return digits_for(*(interval.get(key) for key in ("estimate", "lower", "upper")))
+    """Resolve the interval or, if both its limits are open, the range of its factor."""
+    is_open = interval["lower"] is None and interval["upper"] is None
+    keys = ("low", "high") if is_open else ("estimate", "lower", "upper")
+    return digits_for(*map(interval.get, keys))
 
 
 def threshold_sentence(threshold: Record, factor: Record) -> str:
@@ -76,10 +81,10 @@ def threshold_sentence(threshold: Record, factor: Record) -> str:
         )
     if threshold["status"] == "multiple":
         return (
-            f"The response crosses {share} more than once, first at {name} = {value(threshold)} "
+            f"The response crosses {share} more than once, first at {name} = {value(threshold | factor)} "
             f"({interval}, which spans every plausible crossing)."
         )
-    return f"The response is {share} at {name} = {value(threshold)} ({interval})."
+    return f"The response is {share} at {name} = {value(threshold | factor)} ({interval})."
 
 
 def jump_sentence(jump: Record, record: Record) -> str:

@@ -112,7 +112,7 @@ class Groups(Mapping[str, Fit]):
 
     def _run(self, n_jobs: int, scheduler: Any) -> None:
         names = list(self._members)
-        parts = map(self._part, names)
+        parts = (self._kept.get(name) or self._part(name) for name in names)
         outcomes = map_tasks(
             self._screen, parts, len(names), n_jobs=n_jobs, scheduler=scheduler, label="Fitting"
         )

@@ -39,9 +39,9 @@ class Screen:
     def fit(self, columns: Columns) -> Fit:
         return fit_trials(columns.trials(self.log), self.model)
 
-    def __call__(self, columns: Columns) -> Outcome:
+    def __call__(self, group: Columns | Fit) -> Outcome:
         try:
-            fit = self.fit(columns)
+            fit = group if isinstance(group, Fit) else self.fit(group)
             return Outcome(self._rows(fit), None, fit if self.keep else None)
         except InputError as error:
             return Outcome([], str(error))
