@@ -13,7 +13,7 @@ from scipy.special import expit, ndtr
 import quantal as q
 from benchmarks.commands import QUANTAL, measure, r_script
 
-PAIRS = 300
+PAIRS = 200
 DOSES = 2.0 ** np.arange(8)
 # Each shape takes log2(dose / ED50), and is 0.5 at 0.
 SHAPES = {
@@ -65,8 +65,8 @@ def write_screen(path, groups):
 
 
 def screen():
-    print("| Run | Groups | Elapsed, s | Peak memory of a process, MB |")
-    print("|---|---|---|---|")
+    print("| Run | Groups | Elapsed, s | CPU, s | Peak memory of a process, MB |")
+    print("|---|---|---|---|---|")
     with tempfile.TemporaryDirectory() as folder:
         data, table = Path(folder, "screen.csv"), Path(folder, "table.csv")
         ours = [*QUANTAL, "fit", data, "--x=dose", "--y=dead", "--trials=n", "--by=compound"]
@@ -85,8 +85,8 @@ def screen():
             ("mgcv, curves only", 10_000, r_script(loop)),
         ]:
             write_screen(data, groups)
-            elapsed, _, memory = measure(command)
-            print(f"| {name} | {groups:,} | {elapsed:.1f} | {memory:.0f} |", flush=True)
+            elapsed, cpu, memory = measure(command)
+            print(f"| {name} | {groups:,} | {elapsed:.1f} | {cpu:.1f} | {memory:.0f} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -79,12 +79,13 @@ def threshold_sentence(threshold: Record, factor: Record) -> str:
             f"The response does not cross {share} in the tested range. If there is such a "
             f"threshold, it seems to lie at {name} {edge} ({interval})."
         )
+    place = f"{name} = {value(threshold | factor)}"
     if threshold["status"] == "multiple":
         return (
-            f"The response crosses {share} more than once, first at {name} = {value(threshold | factor)} "
+            f"The response crosses {share} more than once, first at {place} "
             f"({interval}, which spans every plausible crossing)."
         )
-    return f"The response is {share} at {name} = {value(threshold | factor)} ({interval})."
+    return f"The response is {share} at {place} ({interval})."
 
 
 def jump_sentence(jump: Record, record: Record) -> str:
