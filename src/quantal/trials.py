@@ -115,7 +115,7 @@ class Trials:
     @property
     def control(self) -> Bools:
         """Which levels are 0 on a log scale."""
-        return np.asarray(np.isinf(self.u).any(axis=1))
+        return np.asarray(np.isinf(self.u[:, 0]) | np.isinf(self.u[:, -1]))
 
     @property
     def rises_from_control(self) -> bool:
@@ -263,7 +263,7 @@ def _pool(levels: Floats, s: Floats, n: Floats | None) -> tuple[Floats, Floats, 
             order = np.lexsort(levels.T[::-1])
     levels, s = levels.take(order, axis=0), s[order]
     n = np.ones(len(s)) if n is None else n[order]
-    new = np.concatenate([[True], (levels[1:] != levels[:-1]).any(axis=1)])
+    new = np.append(True, (levels[1:, 0] != levels[:-1, 0]) | (levels[1:, -1] != levels[:-1, -1]))
     starts, groups = np.flatnonzero(new), np.flatnonzero(n > 1)
     level = np.searchsorted(starts, groups, side="right") - 1
     tidy = np.lexsort((s[groups], n[groups], level))

@@ -44,5 +44,5 @@ def respond(link: int, f: ArrayLike) -> Floats:
 
 def ends_of(theta: Floats, low: float, high: float) -> Floats:
     """Return the floor and the ceiling that the last two rows of theta stand for."""
-    inset = (high - low) * respond(LOGIT, theta[-2:])
+    inset = (high - low) / (1 + np.exp(-theta[-2:]))
     return np.array([low + inset[0], high - inset[1]])

@@ -39,3 +39,13 @@ def _respond(
             p[j] = values[cell] + (at - whole) * (values[cell + np.uint32(1)] - values[cell])
         for j in range(draws):
             row[j] = ends[0, j] + (ends[1, j] - ends[0, j]) * p[j]
+
+
+@jit
+def between_rows(table: Floats, at: Floats, out: Floats) -> None:
+    """Fill each row of `out` with the table's row at a fractional index, linearly interpolated."""
+    for i in range(len(at)):
+        cell = min(int(at[i]), len(table) - 2)
+        part = np.float32(at[i] - cell)
+        for j in range(table.shape[1]):
+            out[i, j] = table[cell, j] + part * (table[cell + 1, j] - table[cell, j])

@@ -7,7 +7,7 @@ import numpy as np
 from quantal.errors import InputError
 from quantal.models.posterior import DRAWS
 from quantal.numerics.arrays import Floats
-from quantal.results.curves import Curves, chunks, line_grid
+from quantal.results.curves import Curves, chunks
 
 MAX_LEVEL = 0.999
 
@@ -52,7 +52,7 @@ def simultaneous_band(curves: Curves, u: Floats, level: float) -> Band:
     """
     tail = tail_of(level)
     if curves.trials.factors == 1:
-        grid = line_grid(curves.posterior.knots)[:, None]
+        grid = curves.grid[:, None]
     else:
         grid = np.stack(np.meshgrid(*[np.linspace(0, 1, 33)] * 2), axis=-1).reshape(-1, 2)
 

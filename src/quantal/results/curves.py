@@ -30,6 +30,19 @@ class Curves:
     def limits(self) -> tuple[float, float]:
         return self.posterior.floor or 0.0, self.posterior.ceiling or 1.0
 
+    @cached_property
+    def grid(self) -> Floats:
+        """Sorted places on [0, 1], close enough for a curve to be nearly straight between them."""
+        levels = self.trials.u[:: 1 + len(self.trials.u) // 32, 0]
+        grid = line_grid(np.concatenate([self.posterior.knots, levels]))
+        for _ in range(3):
+            angle = np.arcsin(np.sqrt(self.mean(grid[:, None])))
+            fast = np.flatnonzero(np.abs(angle[1:] - angle[:-1]) > 0.05)
+            if not len(fast):
+                break
+            grid = np.union1d(grid, np.linspace(grid[fast], grid[fast + 1], 5)[1:-1])
+        return grid
+
     def mean(self, u: Floats) -> Floats:
         parts = [self._bridged(part, drawn=False)[:, 0] for part in chunks(u)]
         return np.concatenate(parts).astype(float).clip(*self.limits)

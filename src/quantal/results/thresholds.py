@@ -7,7 +7,7 @@ import numpy as np
 from quantal.errors import InputError
 from quantal.numerics.arrays import Floats
 from quantal.results.bands import quantiles, tail_of
-from quantal.results.curves import Curves, line_grid
+from quantal.results.curves import Curves
 
 SIDES = ("both", "lower", "upper")
 
@@ -36,7 +36,7 @@ def threshold(curves: Curves, p: float, level: float, relative: bool, side: str)
     if side not in SIDES:
         raise InputError(f"side is {side!r}; choose one of {', '.join(SIDES)}")
     tail = tail_of(level) if side == "both" else min(2 * tail_of(level), 0.5)
-    grid = line_grid(curves.posterior.knots)
+    grid = curves.grid
     draws, mean = curves.draws(grid[:, None]), curves.mean(grid[:, None])
     response, targets = target_of(curves, draws, p, relative)
     rising = _rising(curves, draws)
@@ -64,7 +64,7 @@ def threshold(curves: Curves, p: float, level: float, relative: bool, side: str)
 
 def threshold_draws(curves: Curves, p: float, relative: bool) -> Floats:
     """Return each draw's first crossing on the unit scale; infinite where it has none."""
-    grid = line_grid(curves.posterior.knots)
+    grid = curves.grid
     draws = curves.draws(grid[:, None])
     excess = draws - target_of(curves, draws, p, relative)[1]
     above = excess > 0

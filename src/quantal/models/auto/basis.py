@@ -13,7 +13,7 @@ import numpy as np
 from quantal.numerics.arrays import Floats, Ints
 
 CONSTANT, LINE, CONTROL, RAMP, EARLY, LATE, COSINES = range(7)
-FUNCTIONS = 128
+FUNCTIONS = 80
 MARGIN = 0.25
 _FREQUENCY = np.pi * np.arange(1, FUNCTIONS - COSINES + 1) / (1 + 2 * MARGIN)
 _NEGLIGIBLE = {1: 5e-4, 2: 2e-3}  # By factors: the least share of the top variance that is kept.
@@ -22,24 +22,24 @@ _NEGLIGIBLE = {1: 5e-4, 2: 2e-3}  # By factors: the least share of the top varia
 Bends = tuple[float | str, ...]
 
 
-def design(u: Floats, terms: Ints) -> Floats:
-    """Return the terms' values at the points, one term to a row."""
-    product = _functions(u[:, 0], terms[:, 0].max())[terms[:, 0]]
-    if u.shape[1] == 2:
-        product *= _functions(u[:, 1], terms[:, 1].max())[terms[:, 1]]
-    return product
-
-
-def _functions(u: Floats, last: int) -> Floats:
-    x = u.clip(0, 1)
-    table = np.empty((max(last + 1, COSINES + 2), len(u)))
-    table[CONSTANT], table[LINE], table[CONTROL] = 1, x - 0.5, np.isinf(u)
-    table[RAMP] = x
+def functions(u: Floats, last: int) -> Floats:
+    """Return [function, factor, point] for the functions up to index `last`."""
+    x = u.T.clip(0, 1)
+    table = np.empty((max(last + 1, COSINES), *x.shape))
+    table[CONSTANT], table[LINE], table[CONTROL], table[RAMP] = 1, x - 0.5, np.isinf(u.T), x
     table[EARLY], table[LATE] = np.log((x + 0.02) / 0.3), np.log((1.02 - x) / 0.3)
-    # The cosines are the real parts of the powers of one complex number, which is quicker.
-    turn = np.exp(1j * _FREQUENCY[0] * (x + MARGIN))
-    table[COSINES:] = np.cumprod(np.broadcast_to(turn, table[COSINES:].shape), axis=0).real
+    # Single precision makes a cosine ten times quicker.
+    frequency = _FREQUENCY[: len(table) - COSINES, None, None].astype(np.float32)
+    table[COSINES:] = np.cos(frequency * (x + MARGIN).astype(np.float32))
     return table
+
+
+def design(table: Floats, terms: Ints) -> Floats:
+    """Return the terms' values at the points of a table of functions, one term to a row."""
+    product = table[terms[:, 0], 0]
+    if terms.shape[1] == 2:
+        product *= table[terms[:, 1], 1]
+    return product
 
 
 @cache

@@ -27,7 +27,8 @@ class Sample:
 
     def at(self, u: Floats) -> Floats:
         """Return the (points, draws) probabilities."""
-        f = basis.design(u, self.terms).astype(np.float32).T @ self.coefficients
+        table = basis.functions(u, self.terms.max()).astype(np.float32)
+        f = basis.design(table, self.terms).T @ self.coefficients
         respond_all(f, finite(u[:, 0]), self.jumps, self.links, self.ends)
         return np.asarray(f)
 
@@ -75,5 +76,6 @@ def place_in(u: Floats, gap: Ints, rng: np.random.Generator) -> Floats:
 
 def allot(weights: Floats, total: int) -> Ints:
     """Share out `total` in whole numbers, in proportion to the weights."""
-    stops = np.rint(np.cumsum(weights) * (total / weights.sum())).astype(int)
-    return np.diff(stops, prepend=0)
+    stops = np.rint(weights.cumsum() * (total / weights.sum())).astype(int)
+    stops[1:] -= stops[:-1]
+    return np.asarray(stops)

@@ -12,7 +12,7 @@ from quantal.numerics.arrays import Floats, Ints
 from quantal.numerics.latent import Problem, laplace
 from quantal.numerics.links import PINNED, TABLES, respond
 
-NEGLIGIBLE = 5.5  # A fit whose log evidence is this far below the best gets no draws.
+NEGLIGIBLE = 5.0  # A fit whose log evidence is this far below the best gets no draws.
 TOO_SHORT = 2.5  # After a length scale falls this far behind, shorter ones are not tried.
 MAX_JUMPS = 24
 
@@ -26,6 +26,7 @@ class Search:
     def __init__(self, bins: Bins, start: int | None, best: float) -> None:
         self.bins, self.start, self.best = bins, start, best
         self.controls = tuple(np.flatnonzero(np.isinf(bins.u).any(axis=0)).tolist())
+        self._functions = basis.functions(bins.u, basis.FUNCTIONS - 1)
         self.fits: list[Smooth] = []
         self._designs: dict[tuple[basis.Bends, float], Floats] = {}
 
@@ -84,12 +85,14 @@ class Search:
             lengths = [np.inf if isinstance(bend, str) else bend for bend in bends]
             if any(all(a <= b for a, b in zip(lengths, other, strict=True)) for other in failed):
                 continue
+            if min(lengths) < min(0.1, 0.8 / len(self.bins.u)):
+                continue  # So few levels cannot tell such wiggles from steps.
             terms, mean, start, precisions, log_priors = _priors(
                 family, bends, self.controls, self.start, len(gaps)
             )
             key = bends, family.smoothness
             if key not in self._designs:
-                self._designs[key] = np.ascontiguousarray(basis.design(self.bins.u, terms).T)
+                self._designs[key] = np.ascontiguousarray(basis.design(self._functions, terms).T)
             design = self._designs[key]
             if gaps:
                 design = np.hstack([design, np.arange(len(design))[:, None] > gaps])

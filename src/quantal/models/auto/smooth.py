@@ -14,7 +14,7 @@ from quantal.numerics.links import ends_of
 from quantal.numerics.normals import normals
 
 TOLERANCE = 0.05  # A fit stops when it can gain no more than this in log likelihood.
-PROPOSALS = 2000
+PROPOSALS = 1500
 
 
 class Smooth(NamedTuple):
