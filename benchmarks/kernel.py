@@ -12,7 +12,10 @@ import numpy as np
 import quantal as q
 from benchmarks.stepwise import header, row
 from benchmarks.suite import curves, surfaces
+from quantal.numerics.kernels import SHAPES
 from quantal.numerics.pixels import midpoints
+from quantal.numerics.smoother import Smoother
+from quantal.theory.exact import error_parts
 
 SQUARE = [(0, 1), (0, 1)]
 WEIGHTS = ("gasser-muller", "nadaraya-watson")
@@ -98,19 +101,19 @@ def simulated(n, at, repeats):
 
 
 def lemmas():
-    at, repeats = np.array([(0.35, 0.35), (0.65, 0.65), (0.35, 0.45), (0.65, 0.55)]), 2000
-    header("n", "Bandwidth", "Bias over Lemma 2's", "Variance over Lemma 3's")
-    for n in 400, 1600, 6400:
-        p, _, density, b, errors = simulated(n, at, repeats)
+    at, repeats = np.array([(0.35, 0.35), (0.65, 0.65), (0.35, 0.45), (0.65, 0.55)]), 1000
+    header("n", "Bandwidth", "Bias over Lemma 2's", "Exact", "Variance over Lemma 3's", "Exact")
+    for n in 400, 1600, 6400, 25_600:
+        p, design, density, b, errors = simulated(n, at, repeats)
         bias = q.theory.bias(p, at, b, SQUARE)
-        slopes = errors @ bias / (bias @ bias)
-        spreads = (errors - errors.mean(axis=0)) ** 2 / q.theory.variance(
-            p, at, n, b, SQUARE, density
-        )
-        cells = (
-            f"{v.mean():.3f} ± {v.std() / repeats**0.5:.3f}" for v in (slopes, spreads.mean(1))
-        )
-        row(n, f"{b[0]:.3f}", *cells)
+        variance = q.theory.variance(p, at, n, b, SQUARE, density).mean()
+        ratios = errors @ bias / (bias @ bias), ((errors - errors.mean(0)) ** 2).mean(1) / variance
+        cells = [f"{v.mean():.3f} ± {v.std() / repeats**0.5:.3f}" for v in ratios]
+        x = design.points
+        expected = Smoother(x, p(x), np.ones(n), SHAPES["epanechnikov"], design.unit_cells)
+        squared_bias, spread = error_parts(expected, at, p(at), b)
+        exact = f"{np.sqrt(squared_bias / np.mean(bias**2)):.3f}", f"{spread / variance:.3f}"
+        row(n, f"{b[0]:.3f}", cells[0], exact[0], cells[1], exact[1])
 
 
 def rate():

@@ -1,10 +1,11 @@
 """Kernels on [-1, 1], each a polynomial in |t|. Two factors use the product of two."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
-from numpy.polynomial import legendre, polynomial
+from numpy.polynomial import legendre
 
 from quantal.numerics.arrays import Floats
 
@@ -19,13 +20,22 @@ class Shape:
 
     def height(self, t: Floats) -> Floats:
         size = np.abs(t)
-        return np.where(size < 1, polynomial.polyval(size, self.coefficients), 0).clip(0)
+        return np.where(size < 1, _horner(self.coefficients, size), 0).clip(0)
 
     def mass_to(self, t: Floats) -> Floats:
         """Return the integral from 0 to t."""
         t = t.clip(-1, 1)
         terms = [c / (power + 1) for power, c in enumerate(self.coefficients)]
-        return t * polynomial.polyval(np.abs(t), terms)
+        return t * _horner(terms, np.abs(t))
+
+
+def _horner(coefficients: Sequence[float], t: Floats) -> Floats:
+    """Evaluate a polynomial in place, which NumPy's polyval does not."""
+    total = np.full_like(t, coefficients[-1])
+    for coefficient in coefficients[-2::-1]:
+        total *= t
+        total += coefficient
+    return total
 
 
 SHAPES = {
