@@ -28,6 +28,7 @@ class Posterior(ABC):
     knots : places on a curve's unit scale where the draws may change abruptly.
     floor, ceiling : limits of the response that the user fixed.
     monotone : 1 if the curve may only rise, -1 if it may only fall, else 0.
+    extends : whether a threshold's limits may follow the model's formula beyond the data.
     asymptotes : each draw's floor and ceiling, of the shape (2, DRAWS); NaN or None where the
         model has none, and the draw's own extremes serve.
     """
@@ -39,6 +40,7 @@ class Posterior(ABC):
     floor: float | None = None
     ceiling: float | None = None
     monotone: int = 0
+    extends: bool = False
     asymptotes: Floats | None = None
 
     @abstractmethod

@@ -15,7 +15,7 @@ from quantal.numerics.jit import jit
 
 @jit
 def forward(like: Floats, cut: Floats, filtered: Floats) -> float:
-    """Fill in the chance of each value given the bins so far; return the log marginal likelihood."""
+    """Fill in the chance of each value given the bins so far; return the log evidence."""
     bins, values = like.shape
     evidence = 0.0
     for i in range(bins):

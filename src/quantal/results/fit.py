@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from quantal.errors import InputError
-from quantal.models.dispersion import with_dispersion
-from quantal.models.parametric import Parametric, fit_line
+from quantal.models.dispersion import replicate_dispersion
+from quantal.models.parametric import Parametric, line_posterior
 from quantal.models.posterior import Model, Posterior
 from quantal.numerics.arrays import Bools, Floats
 from quantal.results import bands, contours, jumps, thresholds
@@ -110,9 +110,9 @@ class Fit:
         if isinstance(self.posterior, contours.Slice):
             raise InputError("a slice has no logistic fit of its own; ask the surface for one")
         trials, limits = self.trials, (self.posterior.floor, self.posterior.ceiling)
-        pooled = coarsened(trials)
-        line = with_dispersion(trials, lambda phi: fit_line(pooled, "logit", phi, *limits))
-        return Fit(trials, Parametric(), line, self.source, self.dropped), adequacy(trials, line)
+        pooled = trials if replicate_dispersion(trials) > 1 else coarsened(trials)
+        line = line_posterior(pooled, "logit", *limits)
+        return Fit(trials, Parametric(), line, self.source, self.dropped), adequacy(pooled, line)
 
     def to_dict(self, query: Query | None = None) -> dict[str, Any]:
         """Return the results as JSON values, which is what `quantal fit --json` prints."""

@@ -87,8 +87,8 @@ def _describe(
     curves: Curves, u: Floats, p: Floats, draw: Ints, gap: Ints, width: float, tail: float
 ) -> Jump:
     middle = (u[gap] + u[gap + 1]) / 2
-    start = np.minimum(np.searchsorted(u, middle - width / 2), gap)
-    end = np.maximum(np.searchsorted(u, middle + width / 2, side="right") - 1, gap + 1)
+    start = (np.searchsorted(u, middle - width / 2, side="right") - 1).clip(0, gap)
+    end = np.searchsorted(u, middle + width / 2).clip(gap + 1, len(u) - 1)
     before, after = float(p[start, draw].mean()), float(p[end, draw].mean())
     places = [np.median(middle), np.quantile(u[gap], tail), np.quantile(u[gap + 1], 1 - tail)]
     location, lower, upper = curves.trials.scales[0].from_unit(places).tolist()

@@ -52,6 +52,8 @@ def threshold(curves: Curves, p: float, level: float, relative: bool, side: str)
     low, high = (-np.inf if first == 0 else first), (np.inf if last == 1 else last)
     if len(found):
         status = "found" if len(found) == 1 else "multiple"
+        if curves.posterior.extends and np.isinf([low, high]).any():
+            low, high = _extended(curves, targets, tail, low, high)
     elif (excess[0] < 0) == rising:
         status, high = "above_range", np.inf
     else:
@@ -60,6 +62,20 @@ def threshold(curves: Curves, p: float, level: float, relative: bool, side: str)
     unit = np.array([found[0] if len(found) else np.nan, low, high])
     answer = np.where(np.isinf(unit), unit, curves.trials.scales[0].from_unit(unit)).tolist()
     return Threshold(p, answer[0], answer[1], answer[2], status, level, relative, side, response)
+
+
+def _extended(
+    curves: Curves, targets: Floats, tail: float, low: float, high: float
+) -> tuple[float, float]:
+    """Close open limits where a model's own formula closes them within one range of the data."""
+    grid = np.linspace(-1, 2, 385)
+    lower, upper = quantiles(curves.posterior.draws(grid[:, None]) - targets, tail)
+    held = (lower <= 0) & (upper >= 0)
+    places = np.concatenate([crossings(grid, lower), crossings(grid, upper)])
+    if len(places):
+        low = places.min() if np.isinf(low) and not held[0] else low
+        high = places.max() if np.isinf(high) and not held[-1] else high
+    return low, high
 
 
 def threshold_draws(curves: Curves, p: float, relative: bool) -> Floats:
@@ -94,6 +110,14 @@ def target_of(curves: Curves, draws: Floats, p: float, relative: bool) -> tuple[
         return p, np.asarray(p, dtype=draws.dtype)
     posterior = curves.posterior
     ends = np.array([draws.min(axis=0), draws.max(axis=0)], dtype=float)
+    # A curve that is still rising or falling at the last level has not shown that end.
+    levels = curves.trials.u[:, 0].clip(0)
+    inner = [max(levels[levels > 0][0], 0.15), min(levels[levels < 1][-1], 0.85)]
+    mean = draws.mean(axis=1)
+    for edge, near in zip(mean[[0, -1]], curves.mean(np.array(inner)[:, None]), strict=True):
+        end = int(edge > near)
+        if abs(edge - near) > 0.1 * np.ptp(mean) and edge == (mean.min(), mean.max())[end]:
+            ends[end] = end
     if posterior.asymptotes is not None:
         ends = np.where(np.isnan(posterior.asymptotes), ends, posterior.asymptotes)
     if curves.trials.factors == 1 and curves.trials.control[0]:

@@ -56,5 +56,5 @@ def paragraph(record: Record) -> str:
             "Pearson's estimate of the dispersion."
         )
     if record["logistic"] and record["logistic"]["verdict"] != "untestable":
-        sentences.append("A logistic fit was judged by Pearson's chi-square test at the 5% level.")
+        sentences.append("A logistic fit was judged by a chi-square test of fit at the 5% level.")
     return " ".join(sentences)

@@ -1,9 +1,9 @@
 """The functions that smooth shapes are made of, and their prior variances.
 
 Along one factor the functions are a constant, a straight line, a mark for the control, a ramp
-from zero, a logarithm from each end, and cosines on the range with a margin at each end. A term is a product of
-one function for each factor, named by their indices. Cosines whose variances follow a spectrum
-make a Gaussian process (Solin and Sarkka 2020).
+from zero, a logarithm from each end, and cosines on the range with a margin at each end. A term is
+a product of one function for each factor, named by their indices. Cosines whose variances follow
+a spectrum make a Gaussian process (Solin and Sarkka 2020).
 """
 
 from functools import cache

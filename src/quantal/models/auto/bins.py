@@ -22,7 +22,7 @@ class Bins:
 
     @cached_property
     def gaps(self) -> Floats:
-        """The width of each gap between a curve's bins; the gap after a control has next to none."""
+        """The width of each gap between a curve's bins; after a control it is next to nothing."""
         return np.maximum(np.diff(self.u[:, 0].clip(0)), 1e-12)
 
 

@@ -63,6 +63,7 @@ def _curve(bins: Bins, free: Ends, start: int | None) -> Average:
     change = steps[-1].change()
     search = Search(bins, start, max(fit.evidence for fit in steps))
     search.add_smooth(free)
+    search.add_rough()
     search.add_broken(change)
     fits, rng = search.contenders(), np.random.default_rng(0)
     evidence = np.array([fit.evidence for fit in fits] + [fit.evidence for fit in steps])

@@ -43,6 +43,7 @@ class Family:
 
 _STRAIGHT: dict[Bends, float] = {("straight",): 1}
 
+ROUGH = Family("rough", 2.0, LOGIT, NEITHER, _STRAIGHT, {(6, 1.3): 0.5, (6, 3.5): 0.5})
 BROKEN = [
     Family("broken", 2.0, LINEAR, NEITHER, _STRAIGHT, {(1.5, 0): 1}),
     Family(

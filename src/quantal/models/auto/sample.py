@@ -71,7 +71,7 @@ def place_in(u: Floats, gap: Ints, rng: np.random.Generator) -> Floats:
     """Return a random place in each gap between sorted levels; a control's gap lies below 0."""
     left = np.maximum(u[gap], -1)
     right = np.where(left < 0, 0, u[gap + 1])
-    return np.asarray(left + rng.random(len(gap)) * (right - left))
+    return np.asarray(left + rng.random(gap.shape) * (right - left))
 
 
 def allot(weights: Floats, total: int) -> Ints:

@@ -15,6 +15,7 @@ from quantal.numerics.links import PINNED, TABLES, respond
 NEGLIGIBLE = 5.0  # A fit whose log evidence is this far below the best gets no draws.
 TOO_SHORT = 2.5  # After a length scale falls this far behind, shorter ones are not tried.
 MAX_JUMPS = 24
+FEW_LEVELS = 20
 
 
 class Search:
@@ -27,6 +28,9 @@ class Search:
         self.bins, self.start, self.best = bins, start, best
         self.controls = tuple(np.flatnonzero(np.isinf(bins.u).any(axis=0)).tolist())
         self._functions = basis.functions(bins.u, basis.FUNCTIONS - 1)
+        # Wiggles that fit between the doses would be the prior's invention.
+        self._few = bins.u.shape[1] == 1 and len(bins.u) <= FEW_LEVELS
+        self._shortest = 0.9 * bins.gaps.max() if self._few else 0.5 / len(bins.u)
         self.fits: list[Smooth] = []
         self._designs: dict[tuple[basis.Bends, float], Floats] = {}
 
@@ -38,6 +42,14 @@ class Search:
     def add_smooth(self, free: tuple[bool, bool]) -> None:
         for family in prior.families(self.bins.u.shape[1], free, self.start):
             self._keep(self._family(family, []))
+
+    def add_rough(self) -> None:
+        """On a few levels, fit a line plus a random walk, which has a jump in every gap."""
+        if self._few:
+            gaps = self.bins.gaps
+            fits = self._family(prior.ROUGH, list(range(len(gaps))))
+            certain, places = np.log(gaps).sum(), np.eye(len(gaps))
+            self._keep([f._replace(log_prior=f.log_prior - certain, places=places) for f in fits])
 
     def add_broken(self, change: Floats) -> None:
         """Fit smooth curves with jumps, added one by one where `change` is greatest."""
@@ -85,8 +97,8 @@ class Search:
             lengths = [np.inf if isinstance(bend, str) else bend for bend in bends]
             if any(all(a <= b for a, b in zip(lengths, other, strict=True)) for other in failed):
                 continue
-            if min(lengths) < min(0.1, 0.8 / len(self.bins.u)):
-                continue  # So few levels cannot tell such wiggles from steps.
+            if fits and min(lengths) < self._shortest:
+                continue
             terms, mean, start, precisions, log_priors = _priors(
                 family, bends, self.controls, self.start, len(gaps)
             )
@@ -119,7 +131,7 @@ class Search:
             best = max(best, top)
         return fits
 
-    def _places(self, fit: Smooth, gaps: list[int]) -> tuple[tuple[Floats, ...], float]:
+    def _places(self, fit: Smooth, gaps: list[int]) -> tuple[Floats, float]:
         """Return where each jump may lie, between the midpoints to its neighbours, and the log
         evidence that averaging over those places adds."""
         (s, n), (low, high), design = self.bins.counts, self.bins.limits, fit.problem.design
@@ -136,7 +148,7 @@ class Search:
             chance[window] = np.exp(height[window] - top) * self.bins.gaps[window]
             gain += log(chance.sum()) + top - height[gap]
             places.append(chance / chance.sum())
-        return tuple(places), gain
+        return np.array(places), gain
 
 
 @cache
@@ -147,7 +159,7 @@ def _priors(
     start: int | None,
     jumps: int,
 ) -> tuple[Ints, Floats, Floats, Floats, Floats]:
-    """Return the terms, the prior mean, a first guess, and each rung's precisions and log weight."""
+    """Return the terms, the prior mean, a first guess, and each rung's precision and log weight."""
     terms, shape = basis.process(bends, family.smoothness, controls)
     factors = len(bends)
     mean = np.zeros(len(terms) + jumps + 2)
@@ -158,9 +170,8 @@ def _priors(
     guess[-2:] = np.minimum(mean[-2:], -2.5)
     variances = []
     for slope, amplitude in family.rungs:
-        variance = np.concatenate(
-            [shape * amplitude**2, [prior.JUMP**2] * jumps, [prior.END_SD**2] * 2]
-        )
+        jump = amplitude**2 / jumps if family is prior.ROUGH else prior.JUMP**2
+        variance = np.concatenate([shape * amplitude**2, [jump] * jumps, [prior.END_SD**2] * 2])
         variance[0] = prior.LEVEL**2 + factors * (0.3 * slope) ** 2 + amplitude**2 / 2
         variance[1 : 1 + factors] = slope**2
         variance[1 + factors : 1 + factors + len(controls)] = prior.CONTROL**2

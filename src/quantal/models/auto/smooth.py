@@ -6,7 +6,7 @@ import numpy as np
 
 from quantal.models.auto import basis
 from quantal.models.auto.bins import Bins
-from quantal.models.auto.prior import Family
+from quantal.models.auto.prior import ROUGH, Family
 from quantal.models.auto.sample import Sample, by_place, place_in
 from quantal.numerics.arrays import Floats, Ints
 from quantal.numerics.latent import Problem, variational
@@ -32,12 +32,12 @@ class Smooth(NamedTuple):
     precision: Floats
     theta: Floats
     root: Floats
-    places: tuple[Floats, ...] = ()
+    places: Floats | None = None
 
     @property
     def parameters(self) -> float:
         shrunk = np.vdot(self.root, self.root * self.precision)
-        return len(self.theta) - float(shrunk) + len(self.places)
+        return len(self.theta) - float(shrunk) + (self.family.name == "broken")
 
     def refined(self) -> "Smooth":
         theta, root, bound = variational(
@@ -70,11 +70,18 @@ def draw_smooth(
             np.einsum("ij,ij->j", z, z) - fit.precision @ (theta - fit.problem.mean[:, None]) ** 2
         )
         ratio[part] = (squares + volume) / 2 + (fit.log_prior - fit.evidence)
-        for chance, sizes in zip(fit.places, theta[len(key) :], strict=False):
-            gap = chance.cumsum().searchsorted((rng.permutation(count) + 0.5) / count)
-            ratio[part] += np.log(bins.gaps[gap] / chance[gap])
-            places = place_in(bins.u[:, 0], gap, rng)
-            jumps.append(np.array([places, np.arange(part.start, part.stop), sizes]).T)
+        if fit.places is not None:
+            # One search serves all the jumps, since row j of the running total ends at j + 1.
+            shares = np.arange(len(fit.places))[:, None] + rng.random((len(fit.places), count))
+            jump, gap = np.divmod(fit.places.cumsum().searchsorted(shares), len(bins.gaps))
+            ratio[part] += np.log(bins.gaps[gap] / fit.places[jump, gap]).sum(axis=0)
+            # A random walk crosses a gap in several small moves, and a jump in one.
+            gap = np.array([gap] * (5 if fit.family is ROUGH else 1))
+            rows = np.empty((*gap.shape, 3))
+            rows[..., 0] = place_in(bins.u[:, 0], gap, rng)
+            rows[..., 2] = theta[len(key) : -2] / len(gap)
+            rows[..., 1] = np.arange(part.start, part.stop)
+            jumps.append(rows.reshape(-1, 3))
     terms = np.column_stack(np.divmod(distinct, basis.FUNCTIONS)[::-1][:factors])
     links = np.repeat([fit.family.link for fit in fits], counts)
     return Sample(terms, coefficients, links, ends_of(ends, *bins.limits), by_place(jumps)), ratio
