@@ -138,6 +138,12 @@ def test_allowed_levels_are_kept_and_counts_sum_to_n(extra):
     assert not (design.counts % extra.get("group_size", 1)).any()
 
 
+def test_the_gain_allows_for_levels_that_miss_the_rise():
+    pilot = fitted(rise, 100, LINE)
+    assert q.plan(pilot, 300, LINE, done=pilot).gain > 1.5
+    assert q.plan(pilot, 300, allowed=[0, 1], done=pilot).gain < 1
+
+
 def test_two_factors_take_a_list_each():
     design = q.plan(steep, 90, allowed=[[0, 0.5, 1], [0, 0.3, 1]], levels=9)
     assert len(design.levels) == 9 and (design.counts == 10).all()

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from quantal.design import gain
+from quantal.design.density import normalised, trials_on, with_even_share
 from quantal.errors import InputError
 from quantal.numerics.arrays import Floats, Ints
 from quantal.numerics.cells import Cells
@@ -79,10 +80,12 @@ class Design:
         counts = np.append(self.counts, self.unit_done[1]).astype(float)
         if self.target is not None:
             return gain.near_target(self.pilot_draws, self.target, u, counts)
-        if self.pilot_hardness is None or any(self.listed):
+        if self.pilot_hardness is None:
             return gain.by_exact_imse(self.pilot_draws, u, counts)
-        n = self.counts.sum()
-        return gain.by_variance(self.pilot_hardness, self.unit_density, n, *self.unit_done)
+        density, k = self.unit_density, len(self.counts)
+        if any(self.listed) and k <= 12 ** len(self.scales):  # Too few to follow the density.
+            density = with_even_share(normalised(trials_on(len(density), u[:k], counts[:k])), 0)
+        return gain.by_variance(self.pilot_hardness, density, self.counts.sum(), *self.unit_done)
 
     def to_csv(self, path: PathLike, overwrite: bool = False) -> None:
         """Write the run sheet: a row for each trial or group in run order, its outcome empty."""

@@ -30,7 +30,7 @@ def describe(view: DesignView, gain: float | None) -> str:
     flat = len(view.scales) == 1
     lines = [f"Plan of {count(view.counts.sum(), 'trial')} at {count(len(view.counts), 'level')}"]
     if len(view.done):
-        lines[0] += f", after {view.done_counts.sum():,.0f} already run"
+        lines[0] += f", after {view.done_counts.sum():,.0f} already run within the bounds"
     for name, scale in zip(view.names, view.scales, strict=True):
         kind = ", on a log scale" if scale.log else ""
         lines.append(f"{printable(name)} from {scale.low:.12g} to {scale.high:.12g}{kind}")
@@ -49,8 +49,8 @@ def describe(view: DesignView, gain: float | None) -> str:
 
 
 def _gain(gain: float, view: DesignView) -> str:
-    if 0.95 <= gain < 1.05:
-        return "none; an even design would do as well"
+    if gain < 1.05:
+        return f"none; an even design would do {'as well' if gain > 0.9 else 'better'}"
     total = view.counts.sum() + view.done_counts.sum()
     return (
         f"if the pilot is right, an even design needs about {number(gain, 2)} times the trials "
