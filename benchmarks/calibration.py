@@ -10,7 +10,6 @@ from sklearn import datasets
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.frozen import FrozenEstimator
-from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss
 from sklearn.model_selection import train_test_split
 from sklearn.naive_bayes import GaussianNB
@@ -48,7 +47,9 @@ CLASSIFIERS = {
 
 
 def scores(classifier, X):
-    """The decision function or the log odds, with long tails drawn in."""
+    """A forest's votes; else the decision function or the log odds, with long tails drawn in."""
+    if isinstance(classifier, RandomForestClassifier):
+        return classifier.predict_proba(X)[:, 1:]
     if hasattr(classifier, "decision_function"):
         return np.arcsinh(classifier.decision_function(X))[:, None]
     p = classifier.predict_proba(X).clip(1e-300)
@@ -56,7 +57,7 @@ def scores(classifier, X):
 
 
 def losses(data, make, seed):
-    """Return {calibration rows: the losses of isotonic, sigmoid, a logistic on our input, ours}."""
+    """Return {calibration rows: the losses of isotonic, sigmoid and ours}."""
     X, y = DATA[data](seed)
     training = min(TRAINING_ROWS, len(y) // 3)
     X_train, X, y_train, y = train_test_split(X, y, train_size=training, random_state=seed)
@@ -69,16 +70,17 @@ def losses(data, make, seed):
             CalibratedClassifierCV(FrozenEstimator(classifier), method=method).fit(X[:n], y[:n])
             for method in ("isotonic", "sigmoid")
         ]
-        on_scores = LogisticRegression(), QuantalClassifier(q.Auto(monotone="increasing"))
-        predictions = [peer.predict_proba(X[test]) for peer in peers]
-        predictions += [each.fit(z[:n], y[:n]).predict_proba(z[test]) for each in on_scores]
+        ours = QuantalClassifier(q.Auto(monotone="increasing")).fit(z[:n], y[:n])
+        predictions = [peer.predict_proba(X[test]) for peer in peers] + [
+            ours.predict_proba(z[test])
+        ]
         found[n] = [log_loss(y[test], p) for p in predictions]
     return found
 
 
-def main(seeds=10):
-    methods = "Isotonic", "Sigmoid", "Logistic on our input", "quantal"
-    header("Data", "Classifier", "Rows", *methods, "Over the better of the first two")
+def main(seeds=20):
+    methods = "Isotonic", "Sigmoid", "quantal"
+    header("Data", "Classifier", "Rows", *methods, "Over the better peer")
     table = []
     for data in DATA:
         for name, make in CLASSIFIERS.items():
@@ -88,7 +90,7 @@ def main(seeds=10):
                 table.append([*mean, mean[-1] / mean[:2].min()])
                 row(data, name, f"{n:,}", *(f"{value:.3f}" for value in table[-1]))
     row("**mean**", "", "", *(f"{value:.3f}" for value in np.mean(table, axis=0)))
-    print(f"\nWorst ratio: {np.max(table, axis=0)[-1]:.3f}")
+    print(f"\nWorst ratio: {np.max(table, axis=0)[-1]:.4f}")
 
 
 if __name__ == "__main__":
