@@ -145,7 +145,7 @@ def dispersion_sentence(dispersion: Record) -> str:
 
 def logistic_sentence(logistic: Record) -> str:
     if logistic["verdict"] == "untestable":
-        return "There are too few levels to test whether a logistic fit is adequate."
+        return "There are too few levels or responses to test whether a logistic fit is adequate."
     p = "p < 0.001" if logistic["p_value"] < 0.001 else f"p = {number(logistic['p_value'], 2)}"
     test = f"chi-square {logistic['chi2']:.1f} on {logistic['freedom']} df, {p}"
     if logistic["verdict"] == "inadequate":

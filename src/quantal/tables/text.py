@@ -5,7 +5,6 @@ import io
 from collections.abc import Iterator, Sequence
 from itertools import chain, islice
 
-import chardet
 import numpy as np
 
 from quantal.errors import InputError
@@ -27,22 +26,29 @@ ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
 
 def text_table(content: bytes, names: Sequence[str], numeric: int, reading: Reading) -> Table:
     """Find the named columns, of which the first `numeric` may be turned into floats."""
-    telling = 100_000 if content.isascii() else len(content)
-    encoding = chardet.detect(
-        content, max_bytes=telling, include_encodings=ENCODINGS, no_match_encoding=None
-    )["encoding"]
-    if encoding is None:
-        raise InputError(
-            "the file is not text in UTF-8, UTF-16 or cp1252, a workbook or Parquet: "
-            "save it as CSV or xlsx"
-        )
-    lines = io.TextIOWrapper(io.BytesIO(content), encoding, errors="replace")
+    lines = io.TextIOWrapper(io.BytesIO(content), _encoding(content), errors="replace")
     top = list(islice(lines, HEADER_ROWS))
     start, separator, header = _header(top, names)
     # In other files 1.000 may be a thousand, so their numbers stay text for now.
     plain = reading.decimal == "." or (separator == "," and reading.decimal is None)
     body = _Body(separator, header, places_of(header, names), numeric if plain else 0, reading)
     return Table(body.blocks(chain(top[start:], lines), start), separator)
+
+
+def _encoding(content: bytes) -> str:
+    if content.isascii() and b"\0" not in content:
+        return "ascii"  # Loading chardet's models would add 20 MB and a tenth to a short run.
+    import chardet
+
+    encoding = chardet.detect(
+        content, max_bytes=len(content), include_encodings=ENCODINGS, no_match_encoding=None
+    )["encoding"]
+    if encoding is None:
+        raise InputError(
+            "the file is not text in UTF-8, UTF-16 or cp1252, a workbook or Parquet: "
+            "save it as CSV or xlsx"
+        )
+    return encoding
 
 
 def _header(top: list[str], names: Sequence[str]) -> tuple[int, str, list[str]]:
