@@ -7,8 +7,8 @@ import pytest
 from scipy.special import expit
 
 import quantal as q
+from quantal.scales import Scale
 from quantal.study import parallel
-from quantal.trials import Scale
 
 LOGIT = q.Parametric()
 UNIT = [(0, 1)]

@@ -11,7 +11,7 @@ import pyarrow as pa
 import pytest
 
 from quantal import InputError, Reading
-from quantal.tables import read_columns, read_trials, source, table, text, workbook
+from quantal.tables import read_columns, source, table, text, workbook
 
 HEADER = ["dose µg", "dead", "n"]
 ROWS = [[0.5, 1, 20], [1.25, 6, 20], [4, 13, 20], [16, 19, 20]]
@@ -221,7 +221,7 @@ def test_two_sheets_with_the_columns_need_a_choice(read):
 def test_counts_are_checked_by_their_row_in_the_file(tmp_path):
     (tmp_path / "a.csv").write_text("Title\n\nx,y,n\n1,1,5\n\n2,7,5\n")
     with pytest.raises(InputError, match="row 6: y is 7, more than its 5 trials"):
-        read_trials(tmp_path / "a.csv", ["x"], "y", "n")
+        read_columns(tmp_path / "a.csv", ["x"], "y", "n").trials()
 
 
 def test_names_of_groups_stay_as_they_are_written(read):

@@ -12,7 +12,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from quantal import InputError, Reading
-from quantal.tables import read_columns, read_trials
+from quantal.tables import read_columns
 
 EXAMPLES = int(os.environ.get("QUANTAL_FUZZ", 150))
 seeded = settings(max_examples=EXAMPLES, derandomize=True, deadline=None, database=None)
@@ -44,7 +44,7 @@ def check(path, content, trials="n", reading=None):
         warnings.simplefilter("error")
         warnings.filterwarnings("ignore", "left out")
         try:
-            read = read_trials(path, ["x"], "y", trials, reading=reading)
+            read = read_columns(path, ["x"], "y", trials, reading=reading).trials()
         except InputError as error:
             assert 10 < len(str(error)) < 2000
         else:

@@ -2,6 +2,7 @@
 
 from quantal import theory
 from quantal.design.design import Design
+from quantal.design.experiment import Experiment
 from quantal.design.planning import plan
 from quantal.errors import InputError
 from quantal.fitting import fit
@@ -12,13 +13,14 @@ from quantal.models.stepwise import Stepwise
 from quantal.results.fit import Fit
 from quantal.results.query import Query
 from quantal.study.groups import Groups, fit_groups
-from quantal.tables import Reading
 from quantal.study.simulate import Simulation, simulate
+from quantal.tables import Reading
 from quantal.version import __version__
 
 __all__ = [
     "Auto",
     "Design",
+    "Experiment",
     "Fit",
     "Groups",
     "InputError",

@@ -15,7 +15,7 @@ from quantal.errors import InputError
 from quantal.fitting import fit_trials
 from quantal.models.posterior import Model
 from quantal.numerics.arrays import Floats
-from quantal.trials import Replicates, Trials
+from quantal.trials import NO_REPLICATES, Trials
 
 __all__ = ["QuantalClassifier"]
 
@@ -77,8 +77,7 @@ class QuantalClassifier(ClassifierMixin, BaseEstimator):
             x_names=[names[column] for column in columns],
         )
         # A weighted row is a repeated row, not a group whose agreement says anything of dispersion.
-        no_groups = Replicates(np.empty(0, dtype=int), np.empty(0), np.empty(0))
-        self.fit_ = fit_trials(replace(trials, replicates=no_groups), self.model)
+        self.fit_ = fit_trials(replace(trials, replicates=NO_REPLICATES), self.model)
         self.classes_, self.columns_ = classes, columns
         return self
 

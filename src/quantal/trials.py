@@ -1,85 +1,17 @@
-"""Validated levels, successes and trials, and the map to and from the unit scale."""
+"""Validated levels, successes and trials."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from quantal.errors import InputError
 from quantal.numerics.arrays import Bools, Floats, Ints
+from quantal.scales import Bounds, Scale, as_numbers, default_names, per_factor, scales_of
 
 MAX_ROWS = 20_000_000
 MAX_TRIALS = 1e12
-
-Bounds = Sequence[Sequence[float]]
-
-
-@dataclass(frozen=True)
-class Scale:
-    """One factor's map from the user's units to the unit scale: low is 0 and high is 1.
-
-    On a log scale, the level 0 (a control) maps to minus infinity.
-    """
-
-    low: float
-    high: float
-    log: bool = False
-
-    def __post_init__(self) -> None:
-        if not (np.isfinite(self.high - self.low) and self.low < self.high):
-            raise InputError(
-                f"bounds must be finite, with low below high, not ({self.low:g}, {self.high:g})"
-            )
-        if self.log and self.low <= 0:
-            raise InputError(f"bounds on a log scale must be above 0, not {self.low:g}")
-
-    @property
-    def span(self) -> float:
-        """The length of the unit interval in the user's units, or in decades on a log scale."""
-        return float(np.log10(self.high) - np.log10(self.low)) if self.log else self.high - self.low
-
-    def to_unit(self, x: ArrayLike) -> Floats:
-        x = np.asarray(x, dtype=float)
-        if not self.log:
-            return (x - self.low) / self.span
-        with np.errstate(divide="ignore"):
-            return (np.log10(x) - np.log10(self.low)) / self.span
-
-    def from_unit(self, u: ArrayLike) -> Floats:
-        u = np.asarray(u, dtype=float)
-        x = self.low * 10 ** (u * self.span) if self.log else self.low + u * self.span
-        return np.where(u == 1, self.high, x)
-
-
-def scales_of(bounds: Bounds, log: bool | Sequence[bool] | None = False) -> tuple[Scale, ...]:
-    """Return a scale for each (low, high) pair."""
-    pairs = _numbers(bounds, "bounds")
-    if pairs.ndim != 2 or pairs.shape[1] != 2 or len(pairs) not in (1, 2):
-        raise InputError("bounds holds one (low, high) pair for each of one or two factors")
-    logs = _per_factor(log, len(pairs))
-    return tuple(Scale(a, b, flag) for (a, b), flag in zip(pairs.tolist(), logs, strict=True))
-
-
-def to_unit(scales: Sequence[Scale], x: ArrayLike) -> Floats:
-    """Map levels in the user's units to an (m, factors) array on the unit scale."""
-    points = _numbers(x, "x")
-    if len(scales) == 2 and points.shape[-1:] != (2,):
-        raise InputError(f"a surface takes points of shape (n, 2), not {points.shape}")
-    points = points.reshape(-1, len(scales))
-    if not np.isfinite(points).all():
-        raise InputError(f"levels must be finite, not {points[~np.isfinite(points)][0]}")
-    for scale, column in zip(scales, points.T, strict=True):
-        if scale.log and (column < 0).any():
-            raise InputError(f"the level {column.min():g} is negative, and the scale is log")
-    return np.column_stack([s.to_unit(c) for s, c in zip(scales, points.T, strict=True)])
-
-
-def from_unit(scales: Sequence[Scale], u: Floats) -> Floats:
-    """Map (m, factors) unit points to the user's units: shape (m,) for a curve, else (m, 2)."""
-    x = np.column_stack([s.from_unit(c) for s, c in zip(scales, u.T, strict=True)])
-    return x[:, 0] if len(scales) == 1 else x
 
 
 @dataclass(frozen=True)
@@ -89,6 +21,9 @@ class Replicates:
     level: Ints
     successes: Floats
     trials: Floats
+
+
+NO_REPLICATES = Replicates(np.empty(0, dtype=int), np.empty(0), np.empty(0))
 
 
 @dataclass(frozen=True)
@@ -143,8 +78,8 @@ class Trials:
         """
         levels, s, n = _columns(x, y, trials)
         factors = levels.shape[1]
-        names = tuple(x_names or (("x",) if factors == 1 else ("x1", "x2")))
-        logs = _per_factor(log, factors)
+        names = tuple(x_names or default_names(factors))
+        logs = per_factor(log, factors)
 
         def place(i: int) -> str:
             return f"index {i}" if row_numbers is None else f"row {row_numbers[i]}"
@@ -164,25 +99,11 @@ class Trials:
         return cls(distinct, u, successes, totals, replicates, scales, names, y_name, rows)
 
 
-def _numbers(values: Any, name: str) -> Floats:
-    try:
-        return np.asarray(values, dtype=float)
-    except (TypeError, ValueError) as error:
-        raise InputError(f"{name} must hold numbers: {error}") from None
-
-
-def _per_factor(log: bool | Sequence[bool] | None, factors: int) -> list[bool]:
-    flags = np.atleast_1d(np.asarray(log, dtype=bool))
-    if len(flags) not in (1, factors):
-        raise InputError(f"{len(flags)} log-scale flags were given for {factors} factor(s)")
-    return list(np.broadcast_to(flags, factors).tolist())
-
-
 def _columns(
     x: ArrayLike, y: ArrayLike, trials: ArrayLike | None
 ) -> tuple[Floats, Floats, Floats | None]:
-    levels, s = _numbers(x, "x"), _numbers(y, "y")
-    n = None if trials is None else _numbers(trials, "trials")
+    levels, s = as_numbers(x, "x"), as_numbers(y, "y")
+    n = None if trials is None else as_numbers(trials, "trials")
     if levels.ndim == 1:
         levels = levels[:, None]
     if levels.ndim != 2 or s.ndim != 1 or (n is not None and n.ndim > 1):
@@ -293,5 +214,5 @@ def _data_scales(levels: Floats, names: Sequence[str], logs: Sequence[bool]) -> 
 
 def _check_spread(u: Floats) -> None:
     inner = np.maximum(u, -1)  # A control counts as a level of its own, off the scale.
-    if 1 - abs(np.corrcoef(inner[:, 0], inner[:, 1])[0, 1]) < 1e-13:
+    if 1 - abs(np.corrcoef(inner.T)[0, 1]) < 1e-13:
         raise InputError("the points lie on a line, so fit a curve in one factor, not a surface")

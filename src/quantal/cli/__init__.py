@@ -11,8 +11,10 @@ import typer
 
 from quantal import __version__
 from quantal.cli.fit import fit
+from quantal.cli.next import next_levels
 from quantal.cli.notices import CompileWatch, notice
 from quantal.cli.plan import plan
+from quantal.cli.run import run
 from quantal.cli.simulate import simulate
 from quantal.errors import InputError
 
@@ -25,6 +27,8 @@ app = typer.Typer(
 )
 app.command()(fit)
 app.command()(plan)
+app.command("next")(next_levels)
+app.command()(run)
 app.command()(simulate)
 
 

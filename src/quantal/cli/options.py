@@ -12,6 +12,7 @@ from dataclasses import fields
 from functools import wraps
 from typing import Annotated, Any
 
+import numpy as np
 from typer import Argument, Option
 
 import quantal
@@ -46,6 +47,20 @@ Ceiling = Annotated[float | None, option("--ceiling", "P", "Fix the greatest res
 Monotone = Annotated[
     str | None, option("--monotone", "WAY", "Force a curve to be increasing or decreasing.")
 ]
+Bounds = Annotated[list[str] | None, option("--bounds", "LOW,HIGH", "The range, once a factor.")]
+Allowed = Annotated[
+    list[str] | None,
+    option("--allowed", "X,X,...", "The levels that can be run, or 'any'; once a factor."),
+]
+Seed = Annotated[int, Option("--seed", metavar="N", min=0, help="The seed of what is random.")]
+
+
+def ranges(bounds: Sequence[str] | None) -> list[tuple[float, float]] | None:
+    return [pair(text, "--bounds") for text in bounds] if bounds else None
+
+
+def allowed_levels(allowed: Sequence[str] | None) -> list[list[float] | None] | None:
+    return [None if text == "any" else numbers(text, "--allowed") for text in allowed or ()] or None
 
 
 def log_flags(x: Sequence[str], log_x: bool, log: Sequence[str] | None) -> list[bool]:
@@ -138,6 +153,14 @@ def numbers(text: str, flag: str) -> list[float]:
         return [float(part) for part in text.split(",")]
     except ValueError:
         raise InputError(f"{flag} takes numbers with commas between, not {text!r}") from None
+
+
+def points(text: str, flag: str) -> Any:
+    """Parse numbers, or pairs joined by a colon, with commas between."""
+    try:
+        return np.array([part.split(":") for part in text.split(",")], dtype=float)
+    except ValueError:
+        raise InputError(f"{flag} cannot be {text!r}; see --help") from None
 
 
 def pair(text: str, flag: str) -> tuple[float, float]:

@@ -3,36 +3,18 @@
 import json
 from typing import Annotated, Any
 
-import numpy as np
-from typer import Argument
-
 import quantal
 from quantal.cli import options
 from quantal.cli.options import option
+from quantal.cli.pilot import Source
 from quantal.errors import InputError
-from quantal.fitting import fit_trials
 from quantal.models.posterior import Model
-from quantal.models.response import Response
-from quantal.results.fit import Fit
 from quantal.show import simulation as shown
 from quantal.show.files import check_outputs, plot_format
 from quantal.study.simulate.experiments import DESIGNS
-from quantal.tables import Reading, read_trials
-from quantal.trials import scales_of
+from quantal.tables import Reading
 
-Pilot = Annotated[str | None, Argument(metavar="[FILE]", help="A pilot, whose fit is the truth.")]
 Sizes = Annotated[str, option("--n", "N,N,...", "The numbers of trials to try.")]
-Factors = Annotated[
-    list[str] | None, option("--x", "COL", "The pilot's levels; two for a surface.")
-]
-Outcome = Annotated[str | None, option("--y", "COL", "The pilot's outcomes or counts.")]
-Curve = Annotated[
-    str | None, option("--curve", "X:P,X:P,...", "Assume straight lines through these points.")
-]
-Logistic = Annotated[
-    str | None, option("--logistic", "X50,X90", "Assume a logistic with these 50% and 90% levels.")
-]
-Bounds = Annotated[list[str] | None, option("--bounds", "LOW,HIGH", "The range, once a factor.")]
 Designs = Annotated[
     list[str] | None,
     option("--design", "NAME", f"{', '.join(DESIGNS)}, or levels such as 1,2,4. May be repeated."),
@@ -41,29 +23,20 @@ Target = Annotated[float | None, option("--target", "P", "Judge this threshold o
 Levels = Annotated[int | None, option("--levels", "N", "Distinct levels in each stage.")]
 Width = Annotated[float | None, option("--width", "W", "Say how many trials give this width.")]
 Repeats = Annotated[int, option("--repeats", "N", "Experiments for each design and n.")]
-Seed = Annotated[int, option("--seed", "N", "The seed.")]
 
 
-@options.grouped(reading=options.reading, model=options.model)
+@options.grouped(source=Source, reading=options.reading, model=options.model)
 def simulate(
-    file: Pilot = None,
     *,
+    source: Source,
     n: Sizes,
-    x: Factors = None,
-    y: Outcome = None,
-    trials: options.TrialsColumn = None,
-    curve: Curve = None,
-    logistic: Logistic = None,
-    bounds: Bounds = None,
-    log_x: options.LogX = False,
-    log: options.Log = None,
     design: Designs = None,
     target: Target = None,
     levels: Levels = None,
     width: Width = None,
     level: options.Level = 0.95,
     repeats: Repeats = 100,
-    seed: Seed = 0,
+    seed: options.Seed = 0,
     jobs: options.Jobs = -1,
     scheduler: options.Scheduler = None,
     plot: options.Plot = None,
@@ -72,29 +45,16 @@ def simulate(
     reading: Reading,
 ) -> None:
     """Find how many trials are needed, and which design is better."""
-    if [file, curve, logistic].count(None) != 2:
-        raise InputError("give one truth: a pilot FILE, --curve or --logistic")
-    if seed < 0 or not (width is None or width > 0):
-        raise InputError("--seed cannot be negative, and --width must be above 0")
-    check_outputs([plot], [file])
+    if not (width is None or width > 0):
+        raise InputError("--width must be above 0")
+    check_outputs([plot], [source.file])
     if plot:
         plot_format(plot)
-    logs = options.log_flags(x or ["x"], log_x, log)
-    ranges = [options.pair(text, "--bounds") for text in bounds] if bounds else None
-    truth: Fit | Response
-    if file is not None:
-        if not (x and y):
-            raise InputError("a pilot file needs its columns: --x and --y")
-        truth = fit_trials(read_trials(file, x, y, trials, log=logs, reading=reading), model)
-    elif len(logs) > 1 or len(ranges or []) > 1:
-        raise InputError("an assumed curve has one factor; for a surface, give a pilot FILE")
-    elif curve is not None:
-        truth, ends = _lines(curve, logs[0])
-        ranges = ranges or [ends]
-    elif ranges is None:
+    truth, ranges = source.pilot(model, reading), source.ranges()
+    if truth is None:
+        raise InputError("give one truth: a pilot FILE, --curve or --logistic")
+    if source.file is None and ranges is None:
         raise InputError("--logistic needs the range of levels to try: --bounds LOW,HIGH")
-    else:
-        truth = _logistic(str(logistic), logs[0])
     result = quantal.simulate(
         truth,
         options.numbers(n, "--n"),  # type: ignore[arg-type]
@@ -103,7 +63,7 @@ def simulate(
         target=target,
         model=model,
         levels=levels,
-        log_x=logs,
+        log_x=source.logs(1),
         level=level,
         repeats=repeats,
         rng=seed,
@@ -122,33 +82,8 @@ def simulate(
 
         figure = axes.new_figure(shown.SIZE)
         result.plot(figure.subplots(1, 3))
-        axes.save(figure, plot, [file])
-
-
-def _points(text: str, flag: str) -> Any:
-    """Parse numbers, or pairs joined by a colon, with commas between."""
-    try:
-        return np.array([part.split(":") for part in text.split(",")], dtype=float)
-    except ValueError:
-        raise InputError(f"{flag} cannot be {text!r}; see quantal simulate --help") from None
+        axes.save(figure, plot, [source.file])
 
 
 def _design(text: str) -> Any:
-    return _points(text, "--design") if "," in text and text[:1] in "0123456789+-." else text
-
-
-def _lines(text: str, log: bool) -> tuple[Response, tuple[float, float]]:
-    points = _points(text, "--curve")
-    if points.shape[1] != 2 or len(points) < 2 or not (np.diff(points[:, 0]) > 0).all():
-        raise InputError("--curve takes two or more points X:P with X rising, as in 1:0.1,5:0.9")
-    ends = points[0, 0], points[-1, 0]
-    unit = scales_of([ends], log)[0].to_unit
-    return lambda x: np.interp(unit(x), unit(points[:, 0]), points[:, 1]), ends
-
-
-def _logistic(text: str, log: bool) -> Response:
-    half, most = options.pair(text, "--logistic")
-    if half == most:
-        raise InputError("--logistic takes two different levels: those of a 50% and a 90% response")
-    unit = scales_of([sorted([half, most])], log)[0].to_unit
-    return lambda x: 1 / (1 + 9.0 ** -((unit(x) - unit(half)) / (unit(most) - unit(half))))
+    return options.points(text, "--design") if "," in text and text[:1] in "0123456789+-." else text

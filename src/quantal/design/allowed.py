@@ -8,7 +8,7 @@ import numpy as np
 from quantal.errors import InputError
 from quantal.numerics.arrays import Floats
 from quantal.numerics.pixels import lattice
-from quantal.trials import Scale, to_unit
+from quantal.scales import Scale, to_unit
 
 MAX_CHOICES = 100_000
 

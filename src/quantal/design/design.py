@@ -14,9 +14,9 @@ from quantal.errors import InputError
 from quantal.numerics.arrays import Floats, Ints
 from quantal.numerics.cells import Cells
 from quantal.numerics.pixels import look_up
+from quantal.scales import Scale, from_unit, to_unit
 from quantal.show.design import DesignView, describe
 from quantal.show.files import PathLike, write_csv
-from quantal.trials import Scale, from_unit, to_unit
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -130,10 +130,7 @@ class Design:
         share = 0.01 / max(self.unit_density.max() * len(levels) ** (1 / len(self.scales)), 20)
         for column, scale, listed in zip(levels.T, self.scales, self.listed, strict=True):
             if not listed:
-                step = share * scale.span * (column if scale.log else np.ones(len(column)))
-                decimals = np.ceil(-np.log10(step)).astype(int).tolist()
-                rounded = list(map(round, column.tolist(), decimals))
-                column[:] = np.clip(rounded, scale.low, scale.high)
+                column[:] = scale.rounded(column, share)
         return levels
 
     def _view(self) -> DesignView:

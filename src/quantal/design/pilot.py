@@ -10,7 +10,7 @@ from quantal.models.response import evaluate
 from quantal.numerics.arrays import Floats
 from quantal.numerics.pixels import midpoints
 from quantal.results.fit import Fit
-from quantal.trials import Scale, from_unit, to_unit
+from quantal.scales import Scale, from_unit, to_unit
 
 Pilot = Fit | Callable[[Floats], ArrayLike] | None
 

@@ -15,7 +15,7 @@ from quantal.errors import InputError
 from quantal.numerics.arrays import Floats, Ints
 from quantal.numerics.transport import equal_mass, quantiles
 from quantal.results.fit import Fit
-from quantal.trials import Bounds, Scale, scales_of, to_unit
+from quantal.scales import Bounds, Scale, bounds_of, default_names, scales_of, to_unit
 
 MAX_TRIALS = 1_000_000
 MAX_SURFACE_LEVELS = 50_000
@@ -98,7 +98,7 @@ def plan(
         counts=np.bincount(level.ravel(), sizes).astype(int),
         order=generator.permutation(np.arange(int(n)).reshape(-1, together)).ravel(),
         scales=scales,
-        x_names=named.x_names if named else (("x",) if len(scales) == 1 else ("x1", "x2")),
+        x_names=named.x_names if named else default_names(len(scales)),
         y_name=named.y_name if named else "y",
         target=target,
         unit_cells=cells.take(first) if lists is None and len(first) == len(x) else None,
@@ -118,7 +118,7 @@ def _scales(
     if bounds is None:
         ranges = [(c[0], c[-1]) for c in allowed or [] if c is not None]
         whole = allowed is not None and len(ranges) == len(allowed)
-        bounds = ranges if whole else [(scale.low, scale.high) for scale in fitted]
+        bounds = ranges if whole else bounds_of(fitted)
         if not bounds:
             raise InputError("give bounds: one (low, high) pair for each factor")
     if log is None and len(fitted) == len(scales_of(bounds)):

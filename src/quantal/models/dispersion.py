@@ -7,6 +7,7 @@ import numpy as np
 
 from quantal.models.posterior import Posterior
 from quantal.numerics.arrays import Floats
+from quantal.numerics.threads import one_thread
 from quantal.trials import Trials
 
 SIGNIFICANCE = 0.05
@@ -31,6 +32,7 @@ def replicate_dispersion(trials: Trials) -> float:
     return chi2 / freedom if freedom and chdtrc(freedom, chi2) < SIGNIFICANCE else 1.0
 
 
+@one_thread
 def with_dispersion(trials: Trials, fit: Callable[[float], Posterior]) -> Posterior:
     """Call `fit(dispersion)` with the dispersion of the groups about the model's own curve.
 

@@ -99,7 +99,7 @@ def fit_line(
 
 
 def _make_ed50_normal(cloud: Floats, theta: Floats) -> None:
-    """Where the slope is clear, draw the ED50 as normal: its interval is then the delta method's."""
+    """Where the slope is clear, draw the ED50 as normal, which is the delta method."""
     if abs(theta[1]) > max(3 * cloud[1].std(), 2 * abs(theta[0])):
         ed50 = -theta[0] / theta[1]
         cloud[0] = -cloud[1] * (ed50 - (cloud[0] + ed50 * cloud[1]) / theta[1])

@@ -16,6 +16,7 @@ costs O(B K^2) for B rows and K columns.
 from typing import NamedTuple
 
 import numpy as np
+import scipy.linalg  # noqa: F401  Compiled products use its BLAS, which `one_thread` must find.
 
 from quantal.numerics.arrays import Floats
 from quantal.numerics.jit import jit

@@ -7,7 +7,6 @@ F(0) = 1/2 and F'(0) = 1/4, so that one prior on f means the same for all of the
 import math
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from quantal.numerics.arrays import Floats
 
@@ -37,9 +36,12 @@ def _tables() -> Floats:
 TABLES = _tables()
 
 
-def respond(link: int, f: ArrayLike) -> Floats:
+def respond(link: int, f: Floats) -> Floats:
     """Return F(f)."""
-    return np.asarray(np.interp(np.asarray(f), _F, TABLES[link, :, 0]))
+    at = (np.clip(f, -REACH, REACH - STEP) + REACH) / STEP
+    cell, values = at.astype(int), np.ascontiguousarray(TABLES[link, :, 0])
+    below = values[cell]
+    return np.asarray(below + (at - cell) * (values[cell + 1] - below))
 
 
 def ends_of(theta: Floats, low: float, high: float) -> Floats:

@@ -1,10 +1,15 @@
-"""Fixed standard normal numbers, so that the same data always give the same draws."""
+"""Fixed uniform and normal numbers, so that the same data always give the same draws."""
 
 from functools import cache
 
 import numpy as np
 
 from quantal.numerics.arrays import Floats
+
+
+def evenly(count: int) -> Floats:
+    """Return numbers in (0, 1) of which any run is evenly spread: the golden ratio's multiples."""
+    return (np.arange(count) + 0.5) * (5**0.5 - 1) / 2 % 1
 
 
 def normals(rows: int, columns: int) -> Floats:

@@ -48,7 +48,7 @@ def adequacy(trials: Trials, logistic: Posterior) -> Adequacy:
 
 def _alternatives(trials: Trials) -> Floats:
     """Return Legendre polynomials in the factors, of a degree that grows slowly with the trials."""
-    degree = int(np.clip(0.7 * trials.trials.sum() ** 0.25, 3, 12 if trials.factors == 1 else 4))
+    degree = int(np.clip(0.9 * trials.trials.sum() ** 0.25, 3, 12 if trials.factors == 1 else 4))
     each = [np.polynomial.legendre.legvander(2 * u.clip(0) - 1, degree) for u in trials.u.T]
     if trials.factors == 2:
         each = [each[0][:, [i]] * each[1][:, : degree + 1 - i] for i in range(degree + 1)]

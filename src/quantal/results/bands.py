@@ -7,6 +7,7 @@ import numpy as np
 from quantal.errors import InputError
 from quantal.models.posterior import DRAWS
 from quantal.numerics.arrays import Floats
+from quantal.numerics.pixels import lattice
 from quantal.results.curves import Curves, chunks
 
 MAX_LEVEL = 0.999
@@ -54,7 +55,7 @@ def simultaneous_band(curves: Curves, u: Floats, level: float) -> Band:
     if curves.trials.factors == 1:
         grid = curves.grid[:, None]
     else:
-        grid = np.stack(np.meshgrid(*[np.linspace(0, 1, 33)] * 2), axis=-1).reshape(-1, 2)
+        grid = lattice([np.linspace(0, 1, 33)] * 2)
 
     def arms(points: Floats) -> tuple[Floats, Floats, Floats]:
         inner, centre = band(curves, points, tail), _angle(curves.mean(points))

@@ -7,10 +7,12 @@ import numpy as np
 from quantal.errors import InputError
 from quantal.models.posterior import Posterior
 from quantal.numerics.arrays import Bools, Floats
+from quantal.numerics.pixels import lattice
 from quantal.results.bands import band, tail_of
 from quantal.results.curves import Curves
 from quantal.results.thresholds import check_probability
-from quantal.trials import Replicates, Trials, from_unit
+from quantal.scales import from_unit
+from quantal.trials import NO_REPLICATES, Trials
 
 POINTS = 81
 
@@ -37,7 +39,7 @@ def contour(curves: Curves, p: float, level: float) -> Contour:
 
     check_probability(curves, p)
     axis, scales = np.linspace(0, 1, POINTS), curves.trials.scales
-    u = np.stack(np.meshgrid(axis, axis, indexing="ij"), axis=-1).reshape(-1, 2)
+    u = lattice([axis, axis])
     limits = band(curves, u, tail_of(level))
     mean, lower, upper = (
         z.reshape(POINTS, -1) for z in (curves.mean(u), limits.lower, limits.upper)
@@ -77,9 +79,9 @@ def cut(curves: Curves, fixed: int, value: float) -> tuple[Trials, Posterior]:
         trials,
         x=x[:, None],
         u=trials.scales[free].to_unit(x)[:, None],
-        successes=np.bincount(level, trials.successes),
-        trials=np.bincount(level, trials.trials),
-        replicates=Replicates(level[:0], x[:0], x[:0]),
+        successes=np.bincount(level, trials.successes).astype(float),
+        trials=np.bincount(level, trials.trials).astype(float),
+        replicates=NO_REPLICATES,
         scales=(trials.scales[free],),
         x_names=(trials.x_names[free],),
     )

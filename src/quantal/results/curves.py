@@ -12,11 +12,13 @@ import numpy as np
 
 from quantal.models.posterior import DRAWS, Posterior
 from quantal.numerics.arrays import Floats
+from quantal.numerics.normals import evenly
+from quantal.numerics.threads import one_thread
 from quantal.trials import Trials
 
 DRIFT = 0.5  # The distance from the data, in ranges, at which a draw has drifted 63% of the way.
 CHUNK = 4096
-_SPREAD = (np.arange(DRAWS) + 0.5) * (5**0.5 - 1) / 2 % 1
+_SPREAD = evenly(DRAWS)
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,6 +87,7 @@ class Curves:
         reach = [(directions.T @ self._placed(part).T).max(axis=1) for part in chunks(u)]
         return directions, np.max(reach, axis=0)
 
+    @one_thread
     def _bridged(self, u: Floats, drawn: bool) -> Floats:
         def at(points: Floats) -> Floats:
             return self.posterior.draws(points) if drawn else self.posterior.mean(points)[:, None]

@@ -18,8 +18,9 @@ from quantal.results.curves import Curves, chunks
 from quantal.results.observed import coarsened
 from quantal.results.query import Query
 from quantal.results.record import record
+from quantal.scales import to_unit
 from quantal.show.files import PathLike
-from quantal.trials import Trials, to_unit
+from quantal.trials import Trials
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -42,7 +42,7 @@ def jumps(
     tail = tail_of(level)
     levels = curves.trials.u[int(curves.trials.control[0]) :, 0]
     above = np.searchsorted(levels, line_grid(curves.posterior.knots, 257))
-    u = levels[np.unique(np.clip([above - 1, above], 0, len(levels) - 1))]
+    u = np.unique(levels[np.clip([above - 1, above], 0, len(levels) - 1)])
     p = curves.draws(u[:, None])
     found = []
     for sign in (1, -1):
@@ -56,10 +56,15 @@ def jumps(
             close = np.flatnonzero(distance <= NEIGHBOURHOOD * width)
             close = close[np.argsort(distance[close], kind="stable")]
             one = close[np.unique(draw[close], return_index=True)[1]]
-            if len(one) >= probability * DRAWS:
+            # Noisy draws can each wiggle somewhere nearby; a jump also holds across all its places.
+            first, last = _around(u, gap[one], width)
+            lasting = sign * (p[int(np.quantile(last, 0.95))] - p[int(np.quantile(first, 0.05))])
+            if min(len(one), int(np.count_nonzero(lasting >= size))) >= probability * DRAWS:
                 found.append(_describe(curves, u, p, draw[one], gap[one], width, tail))
             draw, gap = np.delete(draw, close), np.delete(gap, close)
-    return sorted(found, key=lambda jump: jump.location)
+    return sorted(
+        (jump for jump in found if abs(jump.size) >= size), key=lambda jump: jump.location
+    )
 
 
 def _events(u: Floats, p: Floats, size: float, width: float) -> tuple[Ints, Ints]:
@@ -83,12 +88,18 @@ def _events(u: Floats, p: Floats, size: float, width: float) -> tuple[Ints, Ints
     return draw[order[new]], gap[order[new]]
 
 
+def _around(u: Floats, gap: Ints, width: float) -> tuple[Ints, Ints]:
+    """Return the nearest levels that lie at least half a width to either side of each gap."""
+    middle = (u[gap] + u[gap + 1]) / 2
+    start = (np.searchsorted(u, middle - width / 2, side="right") - 1).clip(0, gap)
+    return start, np.searchsorted(u, middle + width / 2).clip(gap + 1, len(u) - 1)
+
+
 def _describe(
     curves: Curves, u: Floats, p: Floats, draw: Ints, gap: Ints, width: float, tail: float
 ) -> Jump:
     middle = (u[gap] + u[gap + 1]) / 2
-    start = (np.searchsorted(u, middle - width / 2, side="right") - 1).clip(0, gap)
-    end = np.searchsorted(u, middle + width / 2).clip(gap + 1, len(u) - 1)
+    start, end = _around(u, gap, width)
     before, after = float(p[start, draw].mean()), float(p[end, draw].mean())
     places = [np.median(middle), np.quantile(u[gap], tail), np.quantile(u[gap + 1], 1 - tail)]
     location, lower, upper = curves.trials.scales[0].from_unit(places).tolist()

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from quantal.numerics.arrays import Floats, Ints
-from quantal.trials import Replicates, Trials, from_unit
+from quantal.scales import from_unit
+from quantal.trials import NO_REPLICATES, Trials
 
 MAX_LISTED = 2000
 MAX_POINTS = 100
@@ -63,8 +64,7 @@ def _merged(trials: Trials, bins: Ints) -> Trials:
     used = n > 0
     u = np.column_stack([np.bincount(bins, trials.trials * c)[used] / n[used] for c in trials.u.T])
     x = from_unit(trials.scales, u).reshape(len(u), -1)
-    none = Replicates(bins[:0], s[:0], n[:0])
-    return replace(trials, x=x, u=u, successes=s[used], trials=n[used], replicates=none)
+    return replace(trials, x=x, u=u, successes=s[used], trials=n[used], replicates=NO_REPLICATES)
 
 
 def _pooled(trials: Trials, bins: Ints) -> dict[str, Any]:

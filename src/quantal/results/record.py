@@ -10,11 +10,12 @@ from numpy.typing import ArrayLike
 
 from quantal.errors import InputError
 from quantal.models.dispersion import replicate_dispersion
+from quantal.numerics.pixels import lattice
 from quantal.results.contours import POINTS, Slice
 from quantal.results.curves import line_grid
 from quantal.results.observed import as_read, landmarks, observed
 from quantal.results.query import Query
-from quantal.trials import to_unit
+from quantal.scales import to_unit
 from quantal.version import __version__
 
 if TYPE_CHECKING:
@@ -46,7 +47,7 @@ def record(fit: "Fit", query: Query, grids: bool = True) -> Record:
         "observed": None
         if sliced
         else observed(trials, [jump["location"] for jump in found.get("jumps", [])]),
-        "overview": _response(fit, marks[0] if len(marks) == 1 else _mesh(*marks), query),
+        "overview": _response(fit, lattice(marks), query),
         "predictions": _response(fit, query.at, query) if len(query.at) else None,
         "dispersion": {
             "factor": fit.posterior.dispersion,
@@ -100,7 +101,8 @@ def file_name(source: str | None) -> str | None:
 def plain(value: Any) -> Any:
     """Return JSON values only: arrays become lists, and NaN and infinity become None."""
     if isinstance(value, np.ndarray | np.generic):
-        return value.tolist() if np.isfinite(value).all() else plain(value.tolist())
+        finite = value.dtype.kind in "biuf" and np.isfinite(value).all()
+        return value.tolist() if finite else plain(value.tolist())
     if isinstance(value, dict):
         return {key: plain(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
@@ -119,10 +121,6 @@ def _response(fit: "Fit", x: ArrayLike, query: Query) -> Record:
         "upper": band.upper,
         "outside": fit.outside(x),
     }
-
-
-def _mesh(x1: ArrayLike, x2: ArrayLike) -> Any:
-    return np.stack(np.meshgrid(x1, x2, indexing="ij"), axis=-1).reshape(-1, 2)
 
 
 def _of_curve(fit: "Fit", query: Query, grids: bool) -> Record:
@@ -170,7 +168,7 @@ def _of_surface(fit: "Fit", query: Query, grids: bool) -> Record:
     if not grids:
         return found
     x1, x2 = (scale.from_unit(np.linspace(0, 1, POINTS)) for scale in fit.trials.scales)
-    values = _response(fit, _mesh(x1, x2), query)
+    values = _response(fit, lattice([x1, x2]), query)
     surface = {key: z.reshape(POINTS, POINTS) for key, z in values.items() if key != "x"}
     return found | {"surface": {"x1": x1, "x2": x2} | surface}
 

@@ -45,9 +45,13 @@ def threshold(curves: Curves, p: float, level: float, relative: bool, side: str)
     lower, upper = np.minimum(lower, excess), np.maximum(upper, excess)
 
     # The plausible places are those where the band holds the target.
-    held = grid[(lower <= 0) & (upper >= 0)]
-    places = np.concatenate([held, crossings(grid, lower), crossings(grid, upper)])
+    holds = (lower <= 0) & (upper >= 0)
+    places = np.concatenate([grid[holds], crossings(grid, lower), crossings(grid, upper)])
     found = crossings(grid, excess)
+    if len(found) == 1:
+        # One crossing's interval ends where the band first rules the target out.
+        before, after = grid[~holds & (grid < found[0])], grid[~holds & (grid > found[0])]
+        places = places[(places >= before.max(initial=0)) & (places <= after.min(initial=1))]
     first, last = (places.min(), places.max()) if len(places) else (1.0, 0.0)
     low, high = (-np.inf if first == 0 else first), (np.inf if last == 1 else last)
     if len(found):

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from quantal.numerics.arrays import Floats, Ints
+from quantal.scales import Scale
 from quantal.show.format import aligned, count, number, percent, printable
-from quantal.trials import Scale
 
 LISTED = 16
 

@@ -14,7 +14,7 @@ from quantal.numerics.arrays import Floats, Ints
 from quantal.results.bands import tail_of
 from quantal.results.fit import Fit
 from quantal.results.thresholds import threshold_draws
-from quantal.trials import Scale
+from quantal.scales import Scale
 
 POINTS = 129
 

@@ -1,6 +1,6 @@
 """Files and dataframes to columns."""
 
-from quantal.tables.columns import Columns, read_columns, read_trials
+from quantal.tables.columns import Columns, read_columns
 from quantal.tables.reading import Reading
 
-__all__ = ["Columns", "Reading", "read_columns", "read_trials"]
+__all__ = ["Columns", "Reading", "read_columns"]

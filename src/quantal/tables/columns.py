@@ -9,12 +9,17 @@ import numpy as np
 
 from quantal.errors import InputError
 from quantal.numerics.arrays import Bools, Floats, Ints
+from quantal.scales import Bounds
 from quantal.tables.numbers import Numbers, not_data
 from quantal.tables.reading import Reading
 from quantal.tables.source import open_table
 from quantal.tables.table import Table, check_length, label, quoted
 from quantal.tables.words import Words, holds_words, outcomes
-from quantal.trials import Bounds, Trials
+from quantal.trials import Trials
+
+
+class NoRows(InputError):
+    """A header alone, which is how a sequential experiment starts."""
 
 
 @dataclass(frozen=True)
@@ -48,20 +53,6 @@ class Columns:
             row_numbers=self.rows,
             bounds=bounds,
         )
-
-
-def read_trials(
-    data: Any,
-    x: Sequence[str],
-    y: str,
-    trials: str | None = None,
-    *,
-    log: bool | Sequence[bool] = False,
-    bounds: Bounds | None = None,
-    reading: Reading | None = None,
-) -> Trials:
-    """Read a path, "-" for standard input, a mapping of columns or a dataframe."""
-    return read_columns(data, x, y, trials, reading=reading).trials(log, bounds)
 
 
 def read_columns(
@@ -137,7 +128,7 @@ def _convert(
     if not blocks:
         where = "" if reading.rows is None else f" in rows {reading.rows}"
         listed = ", ".join(map(quoted, names))
-        raise InputError(f"the table has a header, with {listed}, but no data{where}")
+        raise NoRows(f"the table has a header, with {listed}, but no data{where}")
     rows, *values = map(np.concatenate, zip(*blocks, strict=True))
     return rows, values
 

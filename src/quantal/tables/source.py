@@ -15,10 +15,10 @@ MAX_BYTES = 2_000_000_000
 
 
 def open_table(data: Any, names: Sequence[str], numeric: int, reading: Reading) -> Table:
-    """Find the named columns in a file, in standard input ("-") or in a dataframe."""
-    if not isinstance(data, str | os.PathLike):
+    """Find the named columns in a file or its bytes, in standard input ("-") or in a dataframe."""
+    if not isinstance(data, str | os.PathLike | bytes):
         return frame_table(data, names)
-    content = _content(os.fspath(data))
+    content = data if isinstance(data, bytes) else _content(os.fspath(data))
     if not content:
         raise InputError("the file is empty: it has no columns")
     if content.startswith(b"PAR1") and content.endswith(b"PAR1"):

@@ -23,7 +23,7 @@ from quantal.models.response import Response, evaluate
 from quantal.numerics.arrays import Floats
 from quantal.numerics.kernels import gauss_rule
 from quantal.numerics.pixels import lattice
-from quantal.trials import Bounds, Scale, from_unit, scales_of, to_unit
+from quantal.scales import Bounds, Scale, from_unit, scales_of, to_unit
 
 STEP = 1e-4
 PANELS = 32

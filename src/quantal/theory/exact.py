@@ -16,8 +16,8 @@ from quantal.models.response import Response, evaluate
 from quantal.numerics.arrays import Floats
 from quantal.numerics.pixels import midpoints
 from quantal.numerics.smoother import Smoother
+from quantal.scales import Bounds, from_unit, scales_of, to_unit
 from quantal.theory.asymptotic import Bandwidth
-from quantal.trials import Bounds, from_unit, scales_of, to_unit
 
 SIDE = {1: 1000, 2: 100}
 MAX_LEVELS = 100_000

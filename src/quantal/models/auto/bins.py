@@ -9,7 +9,9 @@ from quantal.models.auto import steps
 from quantal.numerics.arrays import Floats, Ints
 
 MAX_BINS = 2000
-SMOOTH_ENOUGH = 0.03
+SMOOTH_ENOUGH = 0.03  # The most that a curve may change from one pool to the next.
+SPLIT = 5  # The parts, along each factor, of a surface's cell that is split.
+MAX_SPLIT_CELLS = 120
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,23 +62,29 @@ def curve_bins(u: Floats, counts: Floats, limits: Floats) -> Bins:
 
 
 def surface_bins(u: Floats, counts: Floats, limits: Floats) -> Bins:
-    """Pool a surface's points in the cells of a grid, each at the centre of its trials."""
-    side = int(np.clip(5 * counts[1].sum() ** 0.25, 32, 64))
+    """Pool a surface's points in a grid, and split the cells in which the response varies."""
+    side = int(min(max(4 * counts[1].sum() ** 0.25, 30), 44))
     if len(u) <= side**2:
         return Bins(u, counts, limits)
-    cell = np.zeros(len(u), dtype=int)
-    for column in u.T:
-        # Half of each axis's cells are even in the factor, and half are even in the points.
-        sample = np.sort(column[:: 1 + len(u) // 4096].clip(0))
-        fine = (np.arange(4097) + 0.5) / 4096
-        share = (fine + np.searchsorted(sample, fine) / len(sample)) / 2
-        index = (
-            (share * side)
-            .astype(int)
-            .clip(0, side - 1)[(column.clip(0) * 4096 + 1e-6).astype(int).clip(0, 4096)]
-        )
-        cell = cell * (side + 1) + np.where(np.isinf(column), side, index)
-    totals = np.array([np.bincount(cell, row) for row in counts])
-    used = totals[1] > 0
-    places = [np.bincount(cell, column * counts[1])[used] / totals[1, used] for column in u.T]
-    return Bins(np.column_stack(places), np.ascontiguousarray(totals[:, used]), limits)
+    across = (side + 1) * SPLIT
+    fine = _columns(u[:, 0], side) * across + _columns(u[:, 1], side)
+    sums = np.array([np.bincount(fine, row) for row in (*counts, *(u.T * counts[1]))])
+    fine = np.flatnonzero(sums[1])
+    s, n = sums[:2, fine]
+    cell = fine // across // SPLIT * across + fine % across // SPLIT
+    rate = (np.bincount(cell, s) + 0.5) / (np.bincount(cell, n) + 1)
+    # Pearson's chi-square among a cell's parts, less its mean, in standard deviations.
+    chi2 = np.bincount(cell, (s - n * rate[cell]) ** 2 / (n * (rate * (1 - rate))[cell]) - 1)
+    varies = chi2 / np.sqrt(2 * np.maximum(np.bincount(cell), 1))
+    split = varies > max(2.0, np.sort(varies)[-MAX_SPLIT_CELLS:][0])
+    pool = np.unique(np.where(split[cell], -1 - fine, cell), return_inverse=True)[1]
+    pooled = np.array([np.bincount(pool, row[fine]) for row in sums], dtype=float)
+    return Bins((pooled[2:] / pooled[1]).T.copy(), pooled[:2], limits)
+
+
+def _columns(u: Floats, side: int) -> Ints:
+    """Number one factor's fine strips: half even in the factor, and half even in the points."""
+    sample, marks = np.sort(u[:: 1 + len(u) // 4096].clip(0)), (np.arange(8193) + 0.5) / 8192
+    share = (marks + np.searchsorted(sample, marks) / len(sample)) / 2
+    strips = np.minimum((share * side * SPLIT).astype(int), side * SPLIT - 1)
+    return np.where(np.isinf(u), side * SPLIT, strips[(u.clip(0, 1) * 8192 + 1e-6).astype(int)])

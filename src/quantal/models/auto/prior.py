@@ -15,7 +15,7 @@ LEVEL, JUMP, CONTROL = 1.5, 2.5, 2.0
 # The logit of an estimated floor's distance from 0, or a ceiling's from 1.
 END_MEAN, END_SD = -2.0, 1.5
 
-STEPS = {1.5: 4.0, 4.0: 2.5}  # The expected number of cuts, and its weight.
+STEPS = {1.5: 5.2, 4.0: 3.3}  # The expected number of cuts, and its weight.
 STAIRCASE = 0.5  # The share of step functions that go one way only.
 ANOTHER_JUMP = 0.5
 
@@ -43,7 +43,7 @@ class Family:
 
 _STRAIGHT: dict[Bends, float] = {("straight",): 1}
 
-ROUGH = Family("rough", 2.0, LOGIT, NEITHER, _STRAIGHT, {(6, 1.3): 0.5, (6, 3.5): 0.5})
+ROUGH = Family("rough", 1.0, LOGIT, NEITHER, _STRAIGHT, {(6, 1.3): 0.5, (6, 3.5): 0.5})
 BROKEN = [
     Family("broken", 2.0, LINEAR, NEITHER, _STRAIGHT, {(1.5, 0): 1}),
     Family(
@@ -60,16 +60,16 @@ def families(factors: int, free: Ends, start: int | None) -> list[Family]:
 
 def _curves(free: Ends, start: int | None) -> list[Family]:
     sigmoids = {
-        (LOGIT, NEITHER): 3.8,
+        (LOGIT, NEITHER): 5.0,
         (LOGIT, FLOOR): 0.6,
         (LOGIT, CEILING): 0.6,
         (LOGIT, BOTH): 0.4,
         (PROBIT, NEITHER): 2.3,
         (PROBIT, BOTH): 0.4,
-        (CLOGLOG, NEITHER): 0.9,
-        (CLOGLOG, BOTH): 0.3,
-        (LOGLOG, NEITHER): 0.9,
-        (LOGLOG, BOTH): 0.3,
+        (CLOGLOG, NEITHER): 0.6,
+        (CLOGLOG, BOTH): 0.2,
+        (LOGLOG, NEITHER): 0.6,
+        (LOGLOG, BOTH): 0.2,
     }
     # A control lies on a sigmoid's asymptote, which must then be estimated unless it is fixed.
     allowed: dict[tuple[int, Ends], float] = {}
@@ -87,12 +87,12 @@ def _curves(free: Ends, start: int | None) -> list[Family]:
     }
     return [
         *(Family("sigmoid", w, *key, _STRAIGHT, slopes) for key, w in allowed.items()),
-        Family("line", 1.8, LINEAR, NEITHER, _STRAIGHT, {(2, 0): 1}),
+        Family("line", 2.2, LINEAR, NEITHER, _STRAIGHT, {(2, 0): 1}),
         Family("smooth", 0.3, LOGIT, NEITHER, {("early",): 1}, {(3, 1.2): 1}),
         Family("smooth", 0.3, LOGIT, NEITHER, {("late",): 1}, {(3, 1.2): 1}),
         Family("smooth", 7.0, LOGIT, NEITHER, lengths, wiggles),
         Family(
-            "smooth", 0.7, LOGIT, free, {(0.2,): 0.6, (0.1,): 0.4}, {(4, 3): 0.6, (12, 10): 0.4}
+            "smooth", 2.0, LOGIT, free, {(0.2,): 0.6, (0.1,): 0.4}, {(4, 3): 0.6, (12, 10): 0.4}
         ),
     ]
 
@@ -110,6 +110,7 @@ def _surfaces(free: Ends) -> list[Family]:
             (0.13, 0.45): 0.04,
             (0.15, 0.15): 0.08,
             (0.08, "straight"): 0.02,
+            (0.09, 0.09): 0.02,
         }
     )
     heights: Rungs = {(4, 0.6): 0.15, (3, 1.6): 0.3, (6, 4): 0.4, (12, 10): 0.15}
@@ -131,6 +132,7 @@ def _surfaces(free: Ends) -> list[Family]:
             (0.3, 0.3): 0.2,
             (0.13, "straight"): 0.05,
             (0.16, 0.16): 0.1,
+            (0.09, 0.09): 0.02,
         }
     )
     return [

@@ -3,6 +3,7 @@
 p(u) = floor + (ceiling - floor) F(sum of coefficients times terms + sum of the jumps below u)
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -56,7 +57,7 @@ class Sample:
         )
 
 
-def by_place(parts: list[Floats]) -> Floats:
+def by_place(parts: Sequence[Floats]) -> Floats:
     """Join lists of jumps."""
     jumps = np.concatenate([np.empty((0, 3)), *parts])
     return jumps.take(np.argsort(jumps[:, 0]), axis=0)

@@ -28,9 +28,12 @@ class Search:
         self.bins, self.start, self.best = bins, start, best
         self.controls = tuple(np.flatnonzero(np.isinf(bins.u).any(axis=0)).tolist())
         self._functions = basis.functions(bins.u, basis.FUNCTIONS - 1)
-        # Wiggles that fit between the doses would be the prior's invention.
-        self._few = bins.u.shape[1] == 1 and len(bins.u) <= FEW_LEVELS
-        self._shortest = 0.9 * bins.gaps.max() if self._few else 0.5 / len(bins.u)
+        # Wiggles that fit between a factor's few levels would be the prior's invention.
+        levels = [np.unique(column.clip(0)) for column in bins.u.T]
+        self._shortest = [
+            0.9 * np.diff(each).max(initial=0) if len(each) <= FEW_LEVELS else 0 for each in levels
+        ]
+        self._most_terms = 140 + bins.counts[1].sum() / 50
         self.fits: list[Smooth] = []
         self._designs: dict[tuple[basis.Bends, float], Floats] = {}
 
@@ -45,7 +48,7 @@ class Search:
 
     def add_rough(self) -> None:
         """On a few levels, fit a line plus a random walk, which has a jump in every gap."""
-        if self._few:
+        if len(self.bins.u) <= FEW_LEVELS:
             gaps = self.bins.gaps
             fits = self._family(prior.ROUGH, list(range(len(gaps))))
             certain, places = np.log(gaps).sum(), np.eye(len(gaps))
@@ -92,16 +95,18 @@ class Search:
     def _family(self, family: prior.Family, gaps: list[int]) -> list[Smooth]:
         """Fit a family from its longest length scale down, while the evidence lasts."""
         fits: list[Smooth] = []
-        best, failed = -np.inf, list[list[float]]()
+        best, failed, gaining = -np.inf, list[list[float]](), True
         for bends in family.bends:
             lengths = [np.inf if isinstance(bend, str) else bend for bend in bends]
             if any(all(a <= b for a, b in zip(lengths, other, strict=True)) for other in failed):
                 continue
-            if fits and min(lengths) < self._shortest:
+            if fits and any(a < b for a, b in zip(lengths, self._shortest, strict=True)):
                 continue
             terms, mean, start, precisions, log_priors = _priors(
                 family, bends, self.controls, self.start, len(gaps)
             )
+            if len(terms) > self._most_terms or (len(terms) > 140 and not gaining):
+                continue  # A large basis is slow, and is tried only while finer ones do better.
             key = bends, family.smoothness
             if key not in self._designs:
                 self._designs[key] = np.ascontiguousarray(basis.design(self._functions, terms).T)
@@ -128,6 +133,8 @@ class Search:
             ]
             if top < best - TOO_SHORT:
                 failed.append(lengths)
+            if len(set(lengths)) == 1:
+                gaining = top > best - 1
             best = max(best, top)
         return fits
 

@@ -15,7 +15,8 @@ from quantal.numerics.arrays import Floats
 from quantal.numerics.cells import Cells
 from quantal.numerics.kernels import SHAPES, Shape
 from quantal.numerics.smoother import Smoother
-from quantal.trials import Bounds, Scale, Trials, scales_of, to_unit
+from quantal.scales import Bounds, Scale, bounds_of, scales_of, to_unit
+from quantal.trials import Trials
 
 WEIGHTS = ("gasser-muller", "nadaraya-watson")
 MAX_SITES = 20_000
@@ -73,7 +74,7 @@ class Kernel:
 
     def posterior(self, trials: Trials) -> Posterior:
         scales = self._region(trials)
-        corner, far = to_unit(trials.scales, np.transpose([(s.low, s.high) for s in scales]))
+        corner, far = to_unit(trials.scales, np.transpose(bounds_of(scales)))
         size = far - corner
         points, codes = ((trials.u - corner) / size).clip(0, 1), control_codes(trials.u)
         if codes.all():
@@ -118,7 +119,7 @@ class Kernel:
         region = self.region
         if region is None:
             return trials.scales
-        bounds = [(s.low, s.high) for s in region.scales] if isinstance(region, Planned) else region
+        bounds = bounds_of(region.scales) if isinstance(region, Planned) else region
         if len(scales_of(bounds)) != trials.factors:
             raise InputError(f"the region has {len(bounds)} factor(s), and x has {trials.factors}")
         scales = scales_of(bounds, [scale.log for scale in trials.scales])

@@ -16,11 +16,12 @@ import numpy as np
 
 from quantal.models.posterior import DRAWS, Posterior
 from quantal.numerics.arrays import Floats
+from quantal.numerics.normals import evenly
 from quantal.numerics.smoother import Smoother
 
 NARROWER = 0.6
 _PAIRS = DRAWS // 2
-_CORRECTIONS = 2 * ((np.arange(_PAIRS) + 0.5) * (5**0.5 - 1) / 2 % 1).astype(np.float32)
+_CORRECTIONS = 2 * evenly(_PAIRS).astype(np.float32)
 
 
 @dataclass(frozen=True, eq=False)

@@ -13,8 +13,9 @@ from quantal.fitting import fit_trials
 from quantal.models.posterior import Model
 from quantal.numerics.arrays import Floats
 from quantal.results.fit import Fit
+from quantal.scales import bounds_of, to_unit
 from quantal.study.simulate.scoring import Score, Truth
-from quantal.trials import Trials, to_unit
+from quantal.trials import Trials
 
 DESIGNS = ("even", "planned", "two-stage")
 FIRST_STAGE = 0.25
@@ -70,7 +71,7 @@ class Laboratory:
         return plan(
             pilot,
             n,
-            [(scale.low, scale.high) for scale in scales],
+            bounds_of(scales),
             target=None if pilot is None else self.truth.target,
             done=done,
             levels=self.levels,

@@ -7,8 +7,8 @@ import numpy as np
 
 from quantal.errors import InputError
 from quantal.numerics.arrays import Floats
+from quantal.scales import Scale
 from quantal.show import simulation as shown
-from quantal.trials import Scale
 
 
 @dataclass(frozen=True, eq=False, repr=False)

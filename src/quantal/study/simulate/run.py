@@ -15,11 +15,11 @@ from quantal.models.posterior import Model
 from quantal.models.response import Response
 from quantal.results.bands import tail_of
 from quantal.results.fit import Fit
+from quantal.scales import Bounds, Scale, bounds_of, scales_of
 from quantal.study.parallel import map_tasks
 from quantal.study.simulate.experiments import Laboratory
 from quantal.study.simulate.result import Simulation
 from quantal.study.simulate.scoring import Truth
-from quantal.trials import Bounds, Scale, scales_of
 
 MAX_EXPERIMENTS = 1_000_000
 
@@ -129,7 +129,7 @@ def _scales(fit: Fit | None, bounds: Bounds | None, log: Any) -> tuple[Scale, ..
             raise InputError("a function as the truth needs bounds: a (low, high) pair a factor")
         return scales_of(bounds, log)
     own = fit.trials.scales
-    pairs = [(scale.low, scale.high) for scale in own] if bounds is None else bounds
+    pairs = bounds_of(own) if bounds is None else bounds
     if len(scales_of(pairs)) != len(own):
         raise InputError(f"the truth has {len(own)} factor(s), and bounds has {len(pairs)}")
     return scales_of(pairs, [scale.log for scale in own] if log is None else log)

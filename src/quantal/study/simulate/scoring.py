@@ -10,7 +10,7 @@ from quantal.numerics.arrays import Bools, Floats
 from quantal.numerics.pixels import midpoints
 from quantal.results.fit import Fit
 from quantal.results.thresholds import crossings
-from quantal.trials import Scale, from_unit
+from quantal.scales import Scale, from_unit
 
 SIDE = {1: 400, 2: 40}
 SLACK = 0.001  # No band reaches a truth of exactly 0 or 1, and nobody needs it to.

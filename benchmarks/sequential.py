@@ -1,0 +1,212 @@
+"""Sequential experiments against AEPsych's figures, Sobol designs, QUEST+ and Bruceton.
+
+python -m benchmarks.sequential [discrimination] [surfaces] [curves] [stopping] [speed]
+"""
+
+import sys
+import tempfile
+import zlib
+from functools import partial
+from pathlib import Path
+from time import perf_counter, process_time
+
+import numpy as np
+from scipy.optimize import brentq
+from scipy.special import expit, ndtr
+from scipy.stats import qmc
+
+import quantal as q
+from benchmarks.sequential_peers import bruceton, quest
+from benchmarks.stepwise import header, row
+from benchmarks.suite.surfaces import GRID, SURFACES
+from quantal.study.parallel import map_tasks
+
+SURFACE_SEEDS, CURVE_SEEDS = 50, 100
+SQUARE = [(0, 1), (0, 1)]
+AEPSYCH = {100: 0.042, 200: 0.028, 490: 0.0155}
+TARGETS = {"gentle": 0.5, "steep": 0.5, "bump": 0.5, "detection": 0.75}
+SIZES = (30, 100)
+# The curve in the distance from a random place, the target, and the floor that both are told.
+RIGHT = {
+    "probit, sd 0.03": (lambda d: ndtr(d / 0.03), 0.5, None),
+    "probit, sd 0.08": (lambda d: ndtr(d / 0.08), 0.5, None),
+    "probit, sd 0.2": (lambda d: ndtr(d / 0.2), 0.5, None),
+    "two-choice probit": (lambda d: 0.5 + 0.48 * ndtr(d / 0.08), 0.75, 0.5),
+}
+WRONG = {
+    "skewed": (lambda d: np.exp(-np.exp(-(d + 0.1) / 0.07)), 0.85, None),
+    "two phases": (lambda d: 0.35 * expit(40 * d + 7) + 0.65 * expit(40 * d - 3), 0.5, None),
+    "floor of 0.2": (lambda d: 0.2 + 0.8 * ndtr(d / 0.08), 0.5, None),
+    "lapses of 0.12": (lambda d: 0.88 * ndtr(d / 0.08), 0.5, None),
+}
+BRUCETON_SDS = {"probit, sd 0.03": 0.03, "probit, sd 0.08": 0.08, "probit, sd 0.2": 0.2}
+
+
+def each(task, seeds):
+    return np.array(list(map_tasks(task, range(seeds), seeds)), dtype=float)
+
+
+def generator(name, seed):
+    return np.random.default_rng([zlib.crc32(name.encode()), seed])
+
+
+def fits(run, truth, uniforms, sizes):
+    """Run an experiment, and yield its fit at each size."""
+    for done, uniform in enumerate(uniforms[: max(sizes)], 1):
+        x = run.ask()
+        run.tell(x, uniform < truth(*np.atleast_1d(x)))
+        if done in sizes:
+            yield run.fit()
+
+
+def contour_errors(fit, name, target):
+    """Return Letham's Brier score, and the share of the square that is put on the wrong side."""
+    above = SURFACES[name](*GRID.T) > target
+    brier = 2 * np.mean((above - fit.exceedance(GRID, target)) ** 2)
+    return brier, np.mean(above != (fit.predict(GRID) > target))
+
+
+def sequential_surface(name, target, sizes, seed):
+    run, uniforms = q.Experiment(SQUARE, target, rng=seed), generator(name, seed).random(512)
+    return [contour_errors(f, name, target) for f in fits(run, SURFACES[name], uniforms, sizes)]
+
+
+def sobol_surface(name, target, sizes, seed):
+    x = qmc.Sobol(2, rng=seed).random(512)
+    y = generator(name, seed).random(512) < SURFACES[name](*x.T)
+    return [contour_errors(q.fit(x[:n], y[:n]), name, target) for n in sizes]
+
+
+def mean_se(values):
+    return f"{values.mean():.4f} ± {values.std(ddof=1) / len(values) ** 0.5:.4f}"
+
+
+def discrimination():
+    ours = each(partial(sequential_surface, "discrimination", 0.75, (*AEPSYCH,)), SURFACE_SEEDS)
+    header("Trials", "Brier score", "AEPsych's best")
+    for i, (n, theirs) in enumerate(AEPSYCH.items()):
+        row(n, mean_se(ours[:, i, 0]), theirs)
+
+
+def surfaces():
+    sizes = 200, 400
+    header("Surface", "p", "Error", "Ours, 100", "Sobol, 200", "Sobol, 400", "Our share of trials")
+    for name, target in TARGETS.items():
+        ours = each(partial(sequential_surface, name, target, (100,)), SURFACE_SEEDS)[:, 0]
+        sobol = each(partial(sobol_surface, name, target, sizes), SURFACE_SEEDS)
+        for k, error in enumerate(("Brier", "wrong side")):
+            # Sobol's error is taken to fall as a power of its trials.
+            first, second = np.log(sobol[:, :, k].mean(axis=0))
+            share = 0.5 ** (1 + (first - np.log(ours[:, k].mean())) / (first - second))
+            cells = map(mean_se, (ours[:, k], *sobol[:, :, k].T))
+            row(name, target, error, *cells, f"{share:.2f}")
+
+
+def observer(name, seed):
+    """Return a curve, its target, its floor, its threshold, and a uniform number for each trial."""
+    (shape, target, floor), rng = (RIGHT | WRONG)[name], generator(name, seed)
+    place = rng.uniform(0.25, 0.75)
+    true = brentq(lambda x: shape(x - place) - target, 0, 1)
+    return lambda x: shape(x - place), target, floor, true, rng.random(1000)
+
+
+def scored(found, true):
+    estimate = {"below_range": 0, "above_range": 1}.get(found.status, found.estimate)
+    return estimate - true, found.lower <= true <= found.upper, found.upper - found.lower
+
+
+def at_sizes(estimates):
+    return np.array(list(estimates))[np.array(SIZES) - 1]
+
+
+def one_curve(name, seed):
+    """Return, at each size: our error, coverage and width, and the error of each peer."""
+    curve, target, floor, true, uniforms = observer(name, seed)
+    run, uniforms = q.Experiment([(0, 1)], target, rng=seed, floor=floor), uniforms[: SIZES[-1]]
+    ours = [scored(fit.threshold(target), true) for fit in fits(run, curve, uniforms, SIZES)]
+    peers = [quest(curve, uniforms, target, floor, checked=SIZES[0] * (seed == 0))]
+    if name in BRUCETON_SDS:
+        # On a log scale a start that is off by a factor of 3 is a few sd away; here it is 3 sd.
+        sd, side = BRUCETON_SDS[name], (-1) ** seed
+        peers += [bruceton(curve, uniforms, true + 3 * sd * side, sd * k) for k in (1 / 3, 3)]
+        peers += [bruceton(curve, uniforms, true * 3.0**side, sd * k) for k in (1 / 3, 3)]
+    return np.column_stack([ours, *(at_sizes(peer) - true for peer in peers)])
+
+
+def curves():
+    results = {name: each(partial(one_curve, name), CURVE_SEEDS) for name in RIGHT | WRONG}
+    for title, group in (("QUEST+ is right", RIGHT), ("QUEST+ is wrong", WRONG)):
+        header(title, "p", "Trials", "RMSE", "QUEST+'s", "Ratio", "Coverage", "Median width")
+        ratios = []
+        for name, (_, target, _) in group.items():
+            for n, scores in zip(SIZES, results[name].transpose(1, 2, 0), strict=True):
+                ours, theirs = np.sqrt(np.mean(scores[[0, 3]] ** 2, axis=1))
+                ratios.append(ours / theirs)
+                errors = f"{ours:.4f}", f"{theirs:.4f}", f"{ratios[-1]:.2f}"
+                row(
+                    name,
+                    target,
+                    n,
+                    *errors,
+                    f"{scores[1].mean():.2f}",
+                    f"{np.median(scores[2]):.2f}",
+                )
+        for i, n in enumerate(SIZES):
+            row(
+                "Geometric mean",
+                "",
+                n,
+                "",
+                "",
+                f"{np.exp(np.log(ratios[i::2]).mean()):.2f}",
+                "",
+                "",
+            )
+    starts = [f"{start}, step {step}" for start in ("3 sd", "x3") for step in ("sd / 3", "3 sd")]
+    header("Our squared error over Bruceton's", "Trials", *starts, "All four")
+    for name in BRUCETON_SDS:
+        for n, squares in zip(SIZES, np.mean(results[name] ** 2, axis=0), strict=True):
+            ratios = squares[0] / np.append(squares[4:], squares[4:].mean())
+            row(name, n, *(f"{ratio:.2f}" for ratio in ratios))
+
+
+def until_done(name, seed):
+    curve, target, floor, true, uniforms = observer(name, seed)
+    run = q.Experiment([(0, 1)], target, rng=seed, floor=floor, precision=0.15)
+    for uniform in uniforms:
+        run.tell(x := run.ask(), uniform < curve(x))
+        if run.done:
+            break
+    return run.trials, scored(run.progress().threshold, true)[1]
+
+
+def stopping():
+    header("Stopped at a width of 0.15", "Median trials", "Coverage")
+    for name in ("probit, sd 0.08", "floor of 0.2"):
+        trials, covered = each(partial(until_done, name), CURVE_SEEDS).T
+        row(name, f"{np.median(trials):.0f}", f"{covered.mean():.2f}")
+
+
+def speed():
+    header("Ask and tell, trials 461 to 540", "Mean CPU, ms", "Slowest CPU, ms", "Mean wall, ms")
+    for name, bounds, truth in (
+        ("Two factors", SQUARE, SURFACES["discrimination"]),
+        ("One factor", [(0, 1)], lambda x: ndtr((x - 0.4) / 0.08)),
+    ):
+        times = []
+        with (
+            tempfile.TemporaryDirectory() as folder,
+            q.Experiment(bounds, 0.75, Path(folder, "log.csv")) as run,
+        ):
+            for uniform in generator(name, 0).random(540):
+                start = np.array([process_time(), perf_counter()])
+                run.tell(x := run.ask(), uniform < truth(*np.atleast_1d(x)))
+                times.append(1000 * (np.array([process_time(), perf_counter()]) - start))
+        cpu, wall = np.transpose(times[460:])
+        row(name, *(f"{t:.1f}" for t in (cpu.mean(), cpu.max(), wall.mean())))
+
+
+if __name__ == "__main__":
+    parts = {part.__name__: part for part in (discrimination, surfaces, curves, stopping, speed)}
+    for name in sys.argv[1:] or parts:
+        parts[name]()

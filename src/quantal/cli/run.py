@@ -1,0 +1,123 @@
+"""`quantal run`: one trial after another, at the bench."""
+
+import math
+import re
+import sys
+from typing import Annotated, Any
+
+from typer import Argument
+
+from quantal.cli import options
+from quantal.cli.next import Settings, read_earlier, settings, shown
+from quantal.cli.notices import notice
+from quantal.cli.options import option
+from quantal.design.experiment import Experiment
+from quantal.errors import InputError
+from quantal.show.files import check_outputs
+from quantal.show.format import count, printable
+from quantal.tables import Reading
+from quantal.tables.words import NO, YES
+
+OUTCOMES = {word: word in YES for word in YES + NO if word.isalpha()}
+HELP = """\
+  y or n      the outcome at the level shown
+  {0:<11} another level was run; add the outcome, as in '{0} y'
+  u           undo the last trial
+  q           quit; the same command goes on from here"""
+
+
+@options.grouped(given=settings, reading=options.reading)
+def run(
+    file: Annotated[str, Argument(metavar="FILE", help="The log: a CSV file, new or to continue.")],
+    *,
+    given: Settings,
+    earlier: Annotated[
+        str | None, option("--earlier", "FILE", "Data from before, in the same columns.")
+    ] = None,
+    trials: Annotated[
+        str | None, option("--trials", "COL", "The earlier data's column of group sizes.")
+    ] = None,
+    reading: Reading,
+) -> None:
+    """Run an experiment trial by trial, and keep every outcome in a log."""
+    if "-" in (file, earlier):
+        raise InputError("standard input carries the answers: name a file")
+    if earlier is None and (trials is not None or reading != Reading()):
+        raise InputError("--trials and the options for reading apply to --earlier FILE")
+    check_outputs([file], [earlier])
+    data = None if earlier is None else read_earlier(earlier, given, trials, reading)
+    with Experiment(**given, log=file, earlier=data) as experiment:
+        print(f"Log: {printable(file)}, with {count(experiment.trials, 'trial')} so far.")
+        print(_help(experiment))
+        _converse(experiment)
+        print(f"\nStopped after {count(experiment.trials, 'trial')}. {experiment.progress()}")
+
+
+def _converse(experiment: Experiment) -> None:
+    level = None
+    while True:
+        if level is None:
+            if experiment.trials:
+                print(f"  {experiment.progress()}")
+            level = experiment.ask()
+        try:
+            answer = input(f"\nTrial {experiment.trials + 1}: {_named(experiment, level)}? ")
+        except EOFError:
+            return
+        if not sys.stdin.isatty():
+            print(printable(answer))
+        if answer.strip().casefold() in ("q", "quit", "exit"):
+            return
+        try:
+            level = _act(experiment, level, answer.strip().casefold())
+        except (InputError, OSError) as error:
+            # A person can answer again. A script's later answers would go to the wrong trials.
+            if isinstance(error, BrokenPipeError) or not sys.stdin.isatty():
+                raise
+            notice(f"NOT recorded: {getattr(error, 'strerror', None) or error}")
+
+
+def _act(experiment: Experiment, level: Any, answer: str) -> Any:
+    """Carry out an answer. Return the level to ask about next, or None for a new proposal."""
+    if answer in ("", "?", "h", "help"):
+        print(_help(experiment))
+        return level
+    if answer in ("u", "undo"):
+        x, y = experiment.undo()
+        print(f"  Removed trial {experiment.trials + 1}: {_told(experiment, x, y)}", flush=True)
+        return None
+    if answer in ("0", "1"):
+        raise InputError(f"{answer} may be an outcome or a level; type y or n, or {answer}.0")
+    words = re.split(r"[\s,]+", answer)
+    outcome = OUTCOMES.get(words[-1])
+    if numbers := words if outcome is None else words[:-1]:
+        level = _read_level(numbers, len(experiment.x_names), answer)
+    if outcome is None:
+        return level
+    experiment.tell(level, outcome)
+    print(f"  Saved trial {experiment.trials}: {_told(experiment, level, outcome)}", flush=True)
+    return None
+
+
+def _read_level(words: list[str], factors: int, answer: str) -> list[float]:
+    try:
+        level = [float(word) for word in words]
+    except ValueError:
+        level = []
+    if len(level) != factors or not all(map(math.isfinite, level)):
+        form = "a level such as 2.5" if factors == 1 else "two levels such as 2.5 10"
+        raise InputError(f"{answer!r} is not an answer; type y, n, u, q or {form}")
+    return level
+
+
+def _help(experiment: Experiment) -> str:
+    return HELP.format("2.5" if len(experiment.x_names) == 1 else "2.5 10")
+
+
+def _named(experiment: Experiment, level: Any) -> str:
+    pairs = zip(experiment.x_names, shown(level).split(","), strict=True)
+    return ", ".join(f"{name} = {value}" for name, value in pairs)
+
+
+def _told(experiment: Experiment, level: Any, outcome: bool) -> str:
+    return f"{'yes' if outcome else 'no'} at {_named(experiment, level)}."

@@ -1,0 +1,107 @@
+"""The map between the user's units and the unit scale, on which all the models work."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from quantal.errors import InputError
+from quantal.numerics.arrays import Floats
+
+Bounds = Sequence[Sequence[float]]
+
+
+@dataclass(frozen=True)
+class Scale:
+    """One factor's map from the user's units to the unit scale: low is 0 and high is 1.
+
+    On a log scale, the level 0 (a control) maps to minus infinity.
+    """
+
+    low: float
+    high: float
+    log: bool = False
+
+    def __post_init__(self) -> None:
+        if not (np.isfinite(self.high - self.low) and self.low < self.high):
+            raise InputError(
+                f"bounds must be finite, with low below high, not ({self.low:g}, {self.high:g})"
+            )
+        if self.log and self.low <= 0:
+            raise InputError(f"bounds on a log scale must be above 0, not {self.low:g}")
+
+    @property
+    def span(self) -> float:
+        """The length of the unit interval in the user's units, or in decades on a log scale."""
+        return float(np.log10(self.high) - np.log10(self.low)) if self.log else self.high - self.low
+
+    def to_unit(self, x: ArrayLike) -> Floats:
+        x = np.asarray(x, dtype=float)
+        if not self.log:
+            return (x - self.low) / self.span
+        with np.errstate(divide="ignore"):
+            return (np.log10(x) - np.log10(self.low)) / self.span
+
+    def from_unit(self, u: ArrayLike) -> Floats:
+        u = np.asarray(u, dtype=float)
+        x = self.low * 10 ** (u * self.span) if self.log else self.low + u * self.span
+        return np.where(u == 1, self.high, x)
+
+    def rounded(self, x: Floats, share: Floats | float) -> Floats:
+        """Return levels within the bounds, with the digits that this share of the range needs."""
+        step = share * self.span * (x if self.log else np.ones(len(x)))
+        decimals = np.ceil(-np.log10(step)).astype(int).tolist()
+        return np.clip(list(map(round, x.tolist(), decimals)), self.low, self.high) + 0.0
+
+
+def scales_of(bounds: Bounds, log: bool | Sequence[bool] | None = False) -> tuple[Scale, ...]:
+    """Return a scale for each (low, high) pair."""
+    pairs = as_numbers(bounds, "bounds")
+    if pairs.ndim != 2 or pairs.shape[1] != 2 or len(pairs) not in (1, 2):
+        raise InputError("bounds holds one (low, high) pair for each of one or two factors")
+    logs = per_factor(log, len(pairs))
+    return tuple(Scale(a, b, flag) for (a, b), flag in zip(pairs.tolist(), logs, strict=True))
+
+
+def bounds_of(scales: Sequence[Scale]) -> list[tuple[float, float]]:
+    return [(scale.low, scale.high) for scale in scales]
+
+
+def default_names(factors: int) -> tuple[str, ...]:
+    return ("x",) if factors == 1 else ("x1", "x2")
+
+
+def to_unit(scales: Sequence[Scale], x: ArrayLike) -> Floats:
+    """Map levels in the user's units to an (m, factors) array on the unit scale."""
+    points = as_numbers(x, "x")
+    if len(scales) == 2 and points.shape[-1:] != (2,):
+        raise InputError(f"a surface takes points of shape (n, 2), not {points.shape}")
+    points = points.reshape(-1, len(scales))
+    if not np.isfinite(points).all():
+        raise InputError(f"levels must be finite, not {points[~np.isfinite(points)][0]}")
+    for scale, column in zip(scales, points.T, strict=True):
+        if scale.log and (column < 0).any():
+            raise InputError(f"the level {column.min():g} is negative, and the scale is log")
+    return np.column_stack([s.to_unit(c) for s, c in zip(scales, points.T, strict=True)])
+
+
+def from_unit(scales: Sequence[Scale], u: Floats) -> Floats:
+    """Map (m, factors) unit points to the user's units: shape (m,) for a curve, else (m, 2)."""
+    x = np.column_stack([s.from_unit(c) for s, c in zip(scales, u.T, strict=True)])
+    return x[:, 0] if len(scales) == 1 else x
+
+
+def as_numbers(values: Any, name: str) -> Floats:
+    try:
+        return np.asarray(values, dtype=float)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{name} must hold numbers: {error}") from None
+
+
+def per_factor(log: bool | Sequence[bool] | None, factors: int) -> list[bool]:
+    flags = np.atleast_1d(np.asarray(log, dtype=bool))
+    if len(flags) not in (1, factors):
+        raise InputError(f"{len(flags)} log-scale flags were given for {factors} factor(s)")
+    return list(np.broadcast_to(flags, factors).tolist())

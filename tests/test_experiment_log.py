@@ -1,0 +1,231 @@
+"""The log, `quantal run` and `quantal next`. Failures happen to real processes."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+import time
+import warnings
+from io import StringIO
+
+import numpy as np
+import pytest
+
+import quantal as q
+from quantal import cli
+
+RUN = [sys.executable, "-m", "quantal", "run", "log.csv", "--bounds", "0,10"]
+# Trial i is at the level i + 0.125. Each is acknowledged on standard output.
+WRITER = """
+import quantal
+run = quantal.Experiment([(0, 10)], log="log.csv")
+while True:
+    run.tell(run.trials + 0.125, run.trials % 2)
+    print(run.trials, flush=True)
+"""
+posix = pytest.mark.skipif(os.name != "posix", reason="needs signals and resource limits")
+
+
+@pytest.fixture(autouse=True)
+def log(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    return tmp_path / "log.csv"
+
+
+@pytest.fixture
+def command(monkeypatch, capsys):
+    """Run a command in this process, and return its status, output and notices."""
+    monkeypatch.setattr(cli, "_prepare_process", lambda: None)
+
+    def command(line, answers="", terminal=False):
+        monkeypatch.setattr(sys, "argv", ["quantal", *line.split()])
+        monkeypatch.setattr(sys, "stdin", StringIO(answers))
+        sys.stdin.isatty = lambda: terminal
+        with pytest.raises(SystemExit) as stop, warnings.catch_warnings():
+            cli.main()
+        return stop.value.code, *capsys.readouterr()
+
+    return command
+
+
+def reopen(factors=1):
+    return q.Experiment([(0, 10)] * factors, log="log.csv")
+
+
+def written(n):
+    return "x,y\n" + "".join(f"{i}.125,{i % 2}\n" for i in range(n))
+
+
+@posix
+def test_a_kill_at_any_moment_loses_no_acknowledged_trial(log):
+    for delay in (0, 0.003, 0.011, 0.04):
+        with subprocess.Popen([sys.executable, "-c", WRITER], stdout=subprocess.PIPE) as writer:
+            first = writer.stdout.readline()
+            time.sleep(delay)
+            writer.kill()
+            acknowledged = int((first + writer.stdout.read()).split()[-1])
+        with reopen() as run:
+            assert acknowledged <= run.trials <= acknowledged + 1
+            assert log.read_text() == written(run.trials)
+
+
+@posix
+def test_a_full_disk_keeps_every_acknowledged_trial(log):
+    import resource
+
+    def limit():  # The fourth row gets three of its bytes, as on a disk that fills.
+        resource.setrlimit(resource.RLIMIT_FSIZE, (len(written(3)) + 3, -1))
+
+    done = subprocess.run([sys.executable, "-c", WRITER], capture_output=True, preexec_fn=limit)
+    assert done.stdout.split()[-1] == b"3" and b"log.csv" in done.stderr
+    assert log.read_text() == written(3)
+    done = subprocess.run(RUN, input=b"3.125 y\n", capture_output=True, preexec_fn=limit)
+    assert done.returncode == 1 and b"Saved" not in done.stdout and b"log.csv" in done.stderr
+    with reopen() as run:
+        run.tell(3.125, True)
+    assert log.read_text() == written(4)
+
+
+def test_a_trial_can_be_told_again_after_a_failed_sync(log, monkeypatch):
+    def fail(_):
+        raise OSError(28, "No space left on device")
+
+    with reopen() as run:
+        with monkeypatch.context() as patch, pytest.raises(OSError, match="No space"):
+            patch.setattr(os, "fsync", fail)
+            run.tell(0.125, False)
+        assert run.trials == 0
+        run.tell(0.125, False)
+    assert log.read_text() == written(1)
+
+
+@posix
+@pytest.mark.parametrize("end", [signal.SIGINT, signal.SIGTERM])
+def test_a_second_writer_is_refused_until_the_first_has_gone(log, end):
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with subprocess.Popen(RUN, **pipes) as first:
+        first.stdin.write(b"0.125 n\n")
+        first.stdin.flush()
+        assert any(b"Saved" in line for line in first.stdout)
+        os.symlink(log, "alias.csv")
+        second = subprocess.run(
+            [*RUN[:4], "alias.csv", *RUN[5:]], input=b"y\n", capture_output=True
+        )
+        assert second.returncode == 2 and b"in use" in second.stderr
+        first.send_signal(end)
+        assert b"Traceback" not in first.stderr.read()
+    with reopen(), pytest.raises(q.InputError, match="in use"):
+        reopen()
+    assert log.read_text() == written(1)
+
+
+@pytest.mark.filterwarnings("ignore:removed")
+@pytest.mark.parametrize("padding", [b"", b"\0\0\0"])
+@pytest.mark.parametrize(
+    "lines", [["x,y", "2.5,1", "-1.25e-07,0"], ["x1,x2,y", "1,0,1", "10,1e+16,0"]]
+)
+def test_a_log_that_is_torn_at_any_byte_keeps_its_whole_rows(log, lines, padding):
+    content, factors = "\n".join([*lines, ""]).encode(), lines[0].count(",")
+    for size in range(len(content) + 1):
+        log.write_bytes(content[:size] + padding)
+        whole = [line for line in lines[1:] if line.encode() in content[:size]]
+        with reopen(factors) as run:
+            assert run.trials == len(whole)
+            run.tell([7] * factors, True)
+        assert log.read_text().split("\n") == [lines[0], *whole, "7," * factors + "1", ""]
+
+
+def test_the_command_reports_a_torn_line_and_goes_on(log):
+    log.write_text(written(3) + "3.1")
+    done = subprocess.run(RUN, input="3.125 y\n", capture_output=True, text=True)
+    assert "'3.1', a half-written last line" in done.stderr and done.returncode == 0
+    assert log.read_text() == written(4)
+
+
+@pytest.mark.parametrize(
+    "content, message",
+    [
+        ("dose,dead\n1,0\n2", "not a log of this experiment"),
+        ("y,x\n1,0\n", "not a log of this experiment"),
+        ("notes to self", "not a log of this experiment"),
+        ("\nx,y\n", "not a log of this experiment"),
+        ("x,y\n1,0\n2,\n3,1\n4", "row 3"),
+        ("x,y\n1,0\n2,5\n", "row 3"),
+        ("x,y\n1,0\n2,1\n3,maybe", "row 4"),
+        ("x,y,trials\n1,0,10\n2,1,10\n", "group sizes"),
+    ],
+)
+def test_a_file_that_is_not_a_sound_log_is_left_as_it_is(log, content, message):
+    log.write_text(content)
+    with pytest.raises(q.InputError, match=message):
+        reopen()
+    assert log.read_text() == content
+
+
+def test_a_log_survives_a_spreadsheet_and_notes(log):
+    before = '\ufeffX,Y,note\r\n1,no,"late, café"\r\n'.encode()
+    log.write_bytes(before + b"2,yes,\r\n\r\n")
+    with reopen() as run:
+        assert run.undo() == (2, True)
+        run.tell(3, True)
+    assert log.read_bytes() == before + b"3,1,\n"
+
+
+@posix
+@pytest.mark.parametrize("change", ["replace", "delete", "append"])
+def test_no_trial_goes_to_a_log_that_another_program_has_changed(log, change):
+    with reopen() as run:
+        run.tell(0.125, False)
+        if change != "append":
+            log.unlink()
+        if change != "delete":
+            log.write_text(written(1 + (change == "append")))
+        with pytest.raises(q.InputError, match="another program"):
+            run.tell(1, True)
+
+
+def test_levels_come_back_exactly_and_names_stay_text(log):
+    x = np.random.default_rng(0).standard_normal(20) * 10.0 ** np.arange(-10, 10)
+    settings = {"log": log, "x_names": ["=dose, µg"], "y_name": "<b>"}
+    with q.Experiment([(0, 10)], **settings) as run:
+        run.tell(x, x > 0)
+        with pytest.raises(q.InputError, match="is the input"):
+            run.fit().report(log)
+    assert log.read_text("utf-8").startswith('"\'=dose, µg",<b>\n')
+    with q.Experiment([(0, 10)], **settings) as run:
+        assert [run.undo()[0] for _ in x] == x[::-1].tolist()
+
+
+def test_run_next_and_fit_agree(log, command):
+    columns = "log.csv --x dose --y fired"
+    answers = "2 n\n8 YES\n1.9\nno\n3 y\nundo\n6,y\n4 n\n7 y\nq\n5 y\n"
+    status, out, _ = command(f"run {columns} --bounds 0,10", answers)
+    assert status == 0 and "Removed trial 4: yes at dose = 3." in out
+    assert log.read_text() == "dose,fired\n2,0\n8,1\n1.9,0\n6,1\n4,0\n7,1\n"
+    status, level, told = command(f"next {columns} --bounds 0,10")
+    assert f"Trial 7: dose = {level.strip()}? q" in out and told.removeprefix("quantal: ") in out
+    found = json.loads(command(f"next {columns} --bounds 0,10 --n 3 --json")[1])
+    assert len(found["next"]) == 3 and found["trials"] == 6 and not found["done"]
+    assert [found["threshold"]] == json.loads(command(f"fit {columns} --json")[1])["thresholds"]
+
+
+def test_a_person_may_answer_again_but_a_script_stops(log, command):
+    status, _, told = command("run log.csv --bounds 0,10", "1\nyy\n1,5 y\nu\nnan\n2 y\n", True)
+    assert status == 0 and told.count("NOT recorded") == 5
+    assert command("run log.csv --bounds 0,10", "3 n\nmaybe\ny\n")[0] == 2
+    assert log.read_text() == "x,y\n2,1\n3,0\n"
+
+
+def test_two_factors_with_earlier_data(log, command):
+    log.with_name("old.csv").write_text("x1;x2;y;n\n0;0;0;9\n0;1;3;9\n1;0;5;9\n1;1;9;9\n")
+    square = "--bounds 0,1 --bounds 0,1 --trials n"
+    _, out, _ = command(f"run log.csv {square} --earlier old.csv", "y\n0.5 0.25 n\n")
+    first = command(f"next old.csv {square}")[1].strip()
+    assert "Trial 37" in out and log.read_text() == f"x1,x2,y\n{first},1\n0.5,0.25,0\n"
+
+
+def test_next_starts_an_experiment_from_a_header_alone(log, command):
+    log.write_text("x,y\n")
+    status, out, _ = command("next log.csv --bounds 0,8 --n 4")
+    assert status == 0 and sorted(out.split()) == ["1", "3", "5", "7"]
