@@ -58,6 +58,10 @@ def outlook_of(
     picks = total.searchsorted((np.arange(SAMPLED) + 0.5) / SAMPLED * total[-1])
     kept, times = np.unique(picks, return_counts=True)
     unknowns = unknown[kept] * np.sqrt(times / variance[kept], dtype=np.float32)[:, None]
+    if flat and target is not None:
+        # The length that lies above the target places the threshold. It counts as much as the rest.
+        place = (sizes.astype(np.float32) @ unknown)[None]
+        unknowns = np.vstack([unknowns, place * (SAMPLED / (place.var() + 1e-12)) ** 0.5])
     if flat:
         levels = runnable(choices, allowed, scales, np.gradient(choices[:, 0]))
     else:

@@ -19,10 +19,10 @@ from quantal.numerics.arrays import Bools, Floats
 from quantal.numerics.threads import one_thread
 from quantal.scales import Scale, bounds_of, to_unit
 
-START = {1: 2, 2: 10}  # By factors: the trials of the space-filling start.
+START = {1: 1, 2: 10}  # By factors: the trials of the space-filling start.
 GROWTH, LONGEST_WAIT = 0.3, 40  # The rows between refits: a share of the rows, and at most.
 FEWEST_DRAWS = 100  # With fewer effective draws than this, refit at once.
-NEAR, EVERY = 0.15, 1
+NEAR, EVERY = 0.15, 3  # On a surface, each third trial stays this near a random unknown place.
 
 
 @dataclass(eq=False)

@@ -18,7 +18,7 @@ MARGIN = 0.25
 _FREQUENCY = np.pi * np.arange(1, FUNCTIONS - COSINES + 1) / (1 + 2 * MARGIN)
 _NEGLIGIBLE = {1: 5e-4, 2: 2e-3}  # By factors: the least share of the top variance that is kept.
 
-# How a shape may bend along each factor: a length scale, "straight", "ramp", "early" or "late".
+# How a shape may bend along each factor: a length scale, or a name in `_spectrum`.
 Bends = tuple[float | str, ...]
 
 
@@ -65,8 +65,10 @@ def _spectrum(bend: float | str, nu: float) -> Floats:
     variance = np.zeros(FUNCTIONS)
     if bend == "straight":
         variance[CONSTANT], variance[LINE] = 0.7, 4
+    elif bend == "log":
+        variance[CONSTANT], variance[EARLY] = 0.7, 0.7
     elif isinstance(bend, str):
-        variance[{"ramp": RAMP, "early": EARLY, "late": LATE}[bend]] = 1
+        variance[{"flat": CONSTANT, "ramp": RAMP, "early": EARLY, "late": LATE}[bend]] = 1
     else:
         variance[CONSTANT] = 0.5
         variance[COSINES:] = (1 + (_FREQUENCY * bend) ** 2 / (2 * nu)) ** -(nu + 0.5)

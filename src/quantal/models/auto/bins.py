@@ -10,6 +10,7 @@ from quantal.numerics.arrays import Floats, Ints
 
 MAX_BINS = 2000
 SMOOTH_ENOUGH = 0.03  # The most that a curve may change from one pool to the next.
+MAX_UNPOOLED = 2500
 SPLIT = 5  # The parts, along each factor, of a surface's cell that is split.
 MAX_SPLIT_CELLS = 120
 
@@ -63,8 +64,8 @@ def curve_bins(u: Floats, counts: Floats, limits: Floats) -> Bins:
 
 def surface_bins(u: Floats, counts: Floats, limits: Floats) -> Bins:
     """Pool a surface's points in a grid, and split the cells in which the response varies."""
-    side = int(min(max(4 * counts[1].sum() ** 0.25, 30), 44))
-    if len(u) <= side**2:
+    side = int(min(max(4 * counts[1].sum() ** 0.25, 40), 48))
+    if len(u) <= MAX_UNPOOLED:
         return Bins(u, counts, limits)
     across = (side + 1) * SPLIT
     fine = _columns(u[:, 0], side) * across + _columns(u[:, 1], side)

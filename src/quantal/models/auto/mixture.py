@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from quantal.models.auto import prior
 from quantal.models.auto.bins import Bins, curve_bins, surface_bins
 from quantal.models.auto.posterior import Curve, Surface
 from quantal.models.auto.prior import Ends
@@ -43,7 +44,8 @@ def fit_mixture(
         bins, start = curve_bins(trials.u, counts, limits), None
         if np.isinf(trials.u[0, 0]):
             start = int((monotone > 0 if monotone else trials.rises_from_control) == mirrored)
-        average = _curve(bins, free, start)
+        lean = (-1 if mirrored else 1) * prior.lean(floor, ceiling, monotone)
+        average = _curve(bins, free, start, lean)
     else:
         average = _surface(surface_bins(trials.u, counts, limits), free)
     sample = replace(average.sample, ends=1 - average.sample.ends) if mirrored else average.sample
@@ -56,7 +58,7 @@ def fit_mixture(
     return Curve(**shared, monotone=monotone, knots=average.knots, weights=weights)
 
 
-def _curve(bins: Bins, free: Ends, start: int | None) -> Average:
+def _curve(bins: Bins, free: Ends, start: int | None, lean: float) -> Average:
     """Propose draws from every shape, then resample them by their weights."""
     u = bins.u[:, 0]
     steps = fit_steps(u, bins.counts, bins.limits)
@@ -71,13 +73,23 @@ def _curve(bins: Bins, free: Ends, start: int | None) -> Average:
     smooth, ratio = draw_smooth(fits, proposed[: len(fits)], bins, rng)
     stepped = draw_steps(steps, proposed[len(fits) :], rng)
     weights = np.concatenate([importance(smooth, ratio, bins), staircase_weights(stepped)])
+    every = smooth.beside(stepped)
+    if lean:
+        weights *= _one_way_weights(every, lean, bins)
     chosen = np.arange(PROPOSALS).repeat(allot(weights, DRAWS))
     counts = np.diff(chosen.searchsorted(proposed[: len(fits)].cumsum()), prepend=0)
     # A short gap in which the curve changes much needs knots of its own.
     steep = np.flatnonzero((np.abs(change) > 0.1) & (bins.gaps < 0.1) & np.isfinite(u[:-1]))
     inside = u[steep] + np.outer(np.arange(1, 16) / 16, bins.gaps[steep])
     knots = np.unique(np.concatenate([_EVEN, u, inside.ravel()]))
-    return Average(smooth.beside(stepped).take(chosen), fits, counts, knots)
+    return Average(every.take(chosen), fits, counts, knots)
+
+
+def _one_way_weights(sample: Sample, lean: float, bins: Bins) -> Floats:
+    """Favour draws that rise throughout, as far as they rise; or fall, if `lean` is negative."""
+    p = np.sign(lean) * sample.at(_EVEN[::4, None]) / (bins.limits[1] - bins.limits[0])
+    setback, rise = (np.maximum.accumulate(p) - p).max(axis=0), (p[-1] - p[0]).clip(0)
+    return np.asarray(1 + abs(lean) * rise * np.exp(-setback / prior.SETBACK))
 
 
 def _surface(bins: Bins, free: Ends) -> Average:

@@ -4,6 +4,7 @@ Slopes, amplitudes and jumps are on the logit scale, and lengths are shares of t
 weights were set on random curves of many kinds; only their ratios matter.
 """
 
+import math
 from dataclasses import dataclass
 from functools import cache
 
@@ -18,6 +19,9 @@ END_MEAN, END_SD = -2.0, 1.5
 STEPS = {1.5: 5.2, 4.0: 3.3}  # The expected number of cuts, and its weight.
 STAIRCASE = 0.5  # The share of step functions that go one way only.
 ANOTHER_JUMP = 0.5
+# The odds on curves that go one way: if the user says so, and if they start from a guess rate.
+MONOTONE, FROM_GUESS = 50.0, 20.0
+SETBACK = 0.03  # A curve that goes back by less than this still counts as going one way.
 
 Ends = tuple[bool, bool]
 Rungs = dict[tuple[float, float], float]
@@ -52,6 +56,12 @@ BROKEN = [
 ]
 
 
+def lean(floor: float | None, ceiling: float | None, monotone: int) -> float:
+    """Return the odds on a rising curve, or minus those on a falling one; 0 for neither."""
+    inset = (floor or 0) - (1 - (ceiling or 1))
+    return monotone * MONOTONE or (math.copysign(FROM_GUESS, inset) if abs(inset) > 0.1 else 0)
+
+
 @cache
 def families(factors: int, free: Ends, start: int | None) -> list[Family]:
     """Return the smooth families, given the ends that may be estimated and a control's end."""
@@ -76,7 +86,7 @@ def _curves(free: Ends, start: int | None) -> list[Family]:
     for (link, (floor, ceiling)), weight in sigmoids.items():
         key = link, ((floor or start == 0) and free[0], (ceiling or start == 1) and free[1])
         allowed[key] = allowed.get(key, 0) + weight
-    slopes: Rungs = {(10, 0): 0.8, (40, 0): 0.17, (160, 0): 0.03}
+    slopes: Rungs = {(10, 0): 0.8, (40, 0): 0.17, (160, 0): 0.03, (800, 0): 0.006, (4000, 0): 0.002}
     wiggles: Rungs = {(6, 0.5): 0.1, (1.5, 1.3): 0.55, (3, 3.5): 0.35}
     lengths: dict[Bends, float] = {
         (0.35,): 0.45,
@@ -116,6 +126,9 @@ def _surfaces(free: Ends) -> list[Family]:
     heights: Rungs = {(4, 0.6): 0.15, (3, 1.6): 0.3, (6, 4): 0.4, (12, 10): 0.15}
     # Where one factor is at its lowest (no dose, no contrast), the other has little effect.
     fans = _both_ways({(0.3, "ramp"): 0.25, (0.15, "ramp"): 0.15, (0.08, "ramp"): 0.1})
+    # A sigmoid in one factor, or in its logarithm, whose place depends on the other factor.
+    shifts = _both_ways({(0.35, "flat"): 0.35, (0.17, "flat"): 0.15})
+    powers = _both_ways({(0.35, "log"): 0.3, (0.17, "log"): 0.2})
     # A very steep rise from a floor to a ceiling is an edge, along the line or curve where f = 0.
     straight_edges: Rungs = {
         (8, 0): 0.2,
@@ -136,12 +149,14 @@ def _surfaces(free: Ends) -> list[Family]:
         }
     )
     return [
-        Family("sigmoid", 2.0, LOGIT, NEITHER, plane, slopes),
+        Family("sigmoid", 3.0, LOGIT, NEITHER, plane, slopes),
         Family("sigmoid", 1.0, PROBIT, NEITHER, plane, slopes),
         Family("sigmoid", 1.5, LOGIT, free, plane, straight_edges),
         Family("smooth", 3.0, LOGIT, NEITHER, hills, heights, smoothness=3),
-        Family("fan", 1.0, PROBIT, NEITHER, fans, {(4, 2.5): 0.4, (8, 7): 0.4, (20, 20): 0.2}, 3),
+        Family("fan", 1.0, PROBIT, NEITHER, fans, {(1, 4): 0.3, (1, 10): 0.35, (1, 25): 0.35}, 3),
         Family("edge", 1.5, LOGIT, free, outlines, edges),
+        Family("shifted", 1.0, LOGIT, free, shifts, {(6, 2): 0.3, (16, 7): 0.4, (45, 20): 0.3}),
+        Family("shifted", 1.0, LOGIT, NEITHER, powers, {(2, 2): 0.5, (4, 5): 0.35, (8, 12): 0.15}),
     ]
 
 

@@ -179,7 +179,9 @@ def _priors(
     for slope, amplitude in family.rungs:
         jump = amplitude**2 / jumps if family is prior.ROUGH else prior.JUMP**2
         variance = np.concatenate([shape * amplitude**2, [jump] * jumps, [prior.END_SD**2] * 2])
-        variance[0] = prior.LEVEL**2 + factors * (0.3 * slope) ** 2 + amplitude**2 / 2
+        # A constant must be free to offset a bend, but for a fan, which starts from its constant.
+        offset = prior.LEVEL if "ramp" in bends else amplitude
+        variance[0] = prior.LEVEL**2 + factors * (0.3 * slope) ** 2 + offset**2 / 2
         variance[1 : 1 + factors] = slope**2
         variance[1 + factors : 1 + factors + len(controls)] = prior.CONTROL**2
         variances.append(variance)
