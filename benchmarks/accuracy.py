@@ -13,7 +13,8 @@ from scipy.optimize import brentq
 from scipy.special import expit, ndtr
 
 import quantal as q
-from benchmarks.peers import HERE, geometric_mean, header, mgcv, row
+from benchmarks.harness import geometric_mean, header, main, row
+from benchmarks.peers import HERE, mgcv
 from benchmarks.suite import assays as A
 from benchmarks.suite import curves as C
 from benchmarks.suite import held_out as H
@@ -158,9 +159,7 @@ def cross_validate(paths):
 
 
 if __name__ == "__main__":
-    parts = {f.__name__: f for f in (curves, surfaces, held_out, assays, jumps, parametric)}
     if any(word.endswith(".csv") for word in sys.argv[1:]):
         cross_validate(sys.argv[1:])
     else:
-        for name in sys.argv[1:] or parts:
-            parts[name]()
+        main(curves, surfaces, held_out, assays, jumps, parametric)

@@ -18,7 +18,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
 import quantal as q
-from benchmarks.stepwise import header, row
+from benchmarks.harness import header, row
 from quantal.sklearn import QuantalClassifier
 
 SIZES = (200, 5000)

@@ -1,77 +1,87 @@
-"""Whole commands against R: a small file, and a CSV of a million rows.
+"""Whole commands, from start to exit: each at three sizes, and `quantal fit` against R.
 
-python -m benchmarks.commands
+python -m benchmarks.commands [every_command] [against_r] [first_run]
 """
 
-import os
-import subprocess
-import sys
 import tempfile
 from pathlib import Path
-from time import perf_counter
 
-import numpy as np
+from benchmarks.harness import QUANTAL, header, main, measure, row
+from benchmarks.peers import r_script
+from benchmarks.suite.timing import write_rows, write_screen
 
-QUANTAL = [sys.executable, "-m", "quantal"]
-ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
-# A child's peak memory starts from its parent's, so a small process stands between.
-PROBE = """
-import os, subprocess, sys
-child = subprocess.Popen(sys.argv[1:], stdout=subprocess.DEVNULL)
-_, status, usage = os.wait4(child.pid, 0)
-print(usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
-sys.exit(status != 0)
-"""
-
-
-def measure(command, repeats=1):
-    """Return the least elapsed seconds, CPU seconds and peak MB of the largest process."""
-    runs = []
-    for _ in range(repeats):
-        start = perf_counter()
-        probe = [sys.executable, "-S", "-c", PROBE, *map(str, command)]
-        used = subprocess.check_output(probe, env=os.environ | ONE_THREAD).split()
-        runs.append([perf_counter() - start, *map(float, used)])
-    return np.min(runs, axis=0)
-
-
-def r_script(code):
-    return ["Rscript", "-e", f"suppressMessages(library(mgcv)); {code}"]
+BEETLES = Path(__file__).parents[1] / "examples" / "beetles.csv"
+SMALL = [*QUANTAL, "fit", BEETLES, "--x=dose", "--y=dead", "--trials=n"]
+CURVE, SURFACE = "{curve} --x x --y y", "{surface} --x x --x x2 --y y"
+SIZES = (50, 2000, 20_000)
+COMMANDS = {
+    "`fit`": f"fit {CURVE}",
+    "`fit --model stepwise`": f"fit {CURVE} --model stepwise",
+    "`fit --model kernel`": f"fit {CURVE} --model kernel",
+    "`fit --model logit`": f"fit {CURVE} --model logit",
+    "`fit --plot`": f"fit {CURVE} --plot {{out}}.png",
+    "`fit --report`": f"fit {CURVE} --report {{out}}.html",
+    "`fit`, surface": f"fit {SURFACE}",
+    "`fit --model kernel`, surface": f"fit {SURFACE} --model kernel",
+    "`fit --report`, surface": f"fit {SURFACE} --report {{out}}.html",
+    "`fit --by`, 8 rows a group": "fit {screen} --x dose --y dead --trials n --by compound --log-x",
+    "`plan`, as many more": f"plan {CURVE} --n {{n}}",
+    "`plan`, surface": f"plan {SURFACE} --n {{n}}",
+    "`next`": f"next {CURVE} --bounds 0,1",
+    "`run`, 10 more trials": f"run {CURVE} --bounds 0,1",
+    "`simulate`, 100 experiments": "simulate --logistic 0.4,0.6 --bounds 0,1 --n {n}",
+}
 
 
-def compare(name, ours, theirs, repeats):
-    a, b = measure([*QUANTAL, "fit", *ours], repeats + 1), measure(r_script(theirs), repeats)
-    cells = [
-        f"{x:.{d}f} / {y:.{d}f} ({y / x:.1f}×)" for x, y, d in zip(a, b, (2, 2, 0), strict=True)
-    ]
-    print(f"| {name} | {' | '.join(cells)} |", flush=True)
-
-
-def main():
-    print("| Job: quantal / R (R over quantal) | Elapsed, s | CPU, s | Peak memory, MB |")
-    print("|---|---|---|---|")
-    small = Path(__file__).parents[1] / "examples" / "beetles.csv"
-    compare(
-        "8 doses; `gam`",
-        [small, "--x=dose", "--y=dead", "--trials=n"],
-        f'gam(cbind(dead, n - dead) ~ s(dose, k=5), binomial, read.csv("{small}"), method="REML")',
-        repeats=3,
-    )
-    rng = np.random.default_rng(0)
-    x = rng.random(1_000_000)
-    y = rng.random(len(x)) < 0.5 + 0.4 * np.sin(5 * x)
+def every_command():
+    header("Seconds; peak MB", *(f"{n:,} rows" for n in SIZES))
     with tempfile.TemporaryDirectory() as folder:
-        large = Path(folder, "large.csv")
+
+        def cell(line, n):
+            files = {
+                "curve": write_rows(Path(folder, "curve.csv"), n),
+                "surface": write_rows(Path(folder, "surface.csv"), n, 2),
+                "screen": write_screen(Path(folder, "screen.csv"), n // 8),
+            }
+            words = [word.format(**files, out=Path(folder, "out"), n=n) for word in line.split()]
+            return "{:.2f}; {:.0f}".format(*measure([*QUANTAL, *words], 2, b"y\nn\n" * 5))
+
+        for name, line in COMMANDS.items():
+            row(name, *(cell(line, n) for n in SIZES))
+
+
+def against_r():
+    def compare(name, ours, theirs, repeats):
+        both = zip(
+            measure(ours, repeats + 1), measure(r_script(theirs), repeats), (2, 0), strict=True
+        )
+        row(name, *(f"{a:.{d}f} / {b:.{d}f} ({b / a:.1f}×)" for a, b, d in both))
+
+    header("quantal / R (R over quantal)", "Seconds", "Peak MB")
+    gam = (
+        f'gam(cbind(dead, n - dead) ~ s(dose, k=5), binomial, read.csv("{BEETLES}"), method="REML")'
+    )
+    compare("8 doses; `gam`", SMALL, gam, 5)
+    with tempfile.TemporaryDirectory() as folder:
         for digits in 15, 4:
-            formats = [f"%.{digits}f", "%d"]
-            np.savetxt(large, np.column_stack([x, y]), formats, ",", header="x,y", comments="")
+            large = write_rows(Path(folder, "large.csv"), 1_000_000, digits=digits)
             compare(
                 f"10⁶ rows, {digits} decimals; `read.csv`, `bam(discrete=TRUE)`",
-                [large, "--x=x", "--y=y"],
+                [*QUANTAL, "fit", large, "--x=x", "--y=y"],
                 f'bam(y ~ s(x), binomial, read.csv("{large}"), discrete=TRUE)',
-                repeats=1,
+                2,
             )
 
 
+def first_run():
+    header("The first run adds", "Seconds")
+    for model in "auto", "stepwise", "kernel", "logit":
+        with tempfile.TemporaryDirectory() as cache:
+            cold, warm = (
+                measure([*SMALL, "--model", model], NUMBA_CACHE_DIR=cache)[0] for _ in "12"
+            )
+        row(model, f"{cold - warm:.1f}")
+
+
 if __name__ == "__main__":
-    main()
+    main(every_command, against_r, first_run)

@@ -3,21 +3,19 @@
 python -m benchmarks.designs [cells] [gains]
 """
 
-import sys
-
 import numpy as np
 from scipy.spatial.distance import pdist
 
 import quantal as q
-from benchmarks.kernel import SQUARE, response, timed
-from benchmarks.stepwise import header, row
+from benchmarks.harness import header, main, row, timed
+from benchmarks.kernel import SQUARE, response
 from benchmarks.suite import surfaces
 from quantal.numerics.pixels import midpoints
 from tests.naive_kernel import contains, pixel_mass
 
 
 def cells():
-    def measure(name, n):
+    def one(name, n):
         time, design = timed(lambda: q.plan(response(surfaces, name), n, SQUARE), 2)
         masses = np.array([pixel_mass(cell, design.unit_density) for cell in design.cells])
         widest = max(pdist(cell).max() for cell in design.cells) * n**0.5
@@ -34,7 +32,7 @@ def cells():
     header("Pilot", "n", "Time, s", "Worst mass error", "Largest diameter × √n", "Points in cells")
     for name in "steep", "bump":
         for n in 10, 100, 1000, 10_000:
-            measure(name, n)
+            one(name, n)
 
 
 def gains():
@@ -50,6 +48,4 @@ def gains():
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (cells, gains)}
-    for name in sys.argv[1:] or parts:
-        parts[name]()
+    main(cells, gains)

@@ -3,7 +3,6 @@
 python -m benchmarks.groups [coverage] [screen]
 """
 
-import sys
 import tempfile
 from pathlib import Path
 
@@ -11,10 +10,11 @@ import numpy as np
 from scipy.special import expit, ndtr
 
 import quantal as q
-from benchmarks.commands import QUANTAL, measure, r_script
+from benchmarks.harness import QUANTAL, header, main, measure, row
+from benchmarks.peers import r_script
+from benchmarks.suite.timing import DOSES, write_screen
 
 PAIRS = 200
-DOSES = 2.0 ** np.arange(8)
 # Each shape takes log2(dose / ED50), and is 0.5 at 0.
 SHAPES = {
     "logistic": lambda z: expit(1.2 * z),
@@ -34,10 +34,9 @@ def pair(rng, shape, n, ratio):
 
 
 def coverage():
-    print(
-        "| Shape | Trials a dose | Ratio covered | Difference covered | Equal curves told apart |"
+    header(
+        "Shape", "Trials a dose", "Ratio covered", "Difference covered", "Equal curves told apart"
     )
-    print("|---|---|---|---|---|")
     for name, shape in SHAPES.items():
         for n in 10, 50:
             rng, hits = np.random.default_rng(n), []
@@ -51,22 +50,11 @@ def coverage():
                         bool(pair(rng, shape, n, 1)[0].difference("a", "b").stretches),
                     ]
                 )
-            shares = " | ".join(f"{share:.3f}" for share in np.mean(hits, axis=0))
-            print(f"| {name} | {n} | {shares} |", flush=True)
-
-
-def write_screen(path, groups):
-    rng = np.random.default_rng(0)
-    z = rng.uniform(0.6, 2, (groups, 1)) * (np.log2(DOSES) - rng.uniform(0, 9, (groups, 1)))
-    dead = rng.binomial(20, 0.03 + 0.95 * expit(z))
-    columns = np.broadcast_arrays(np.arange(groups)[:, None], DOSES, dead, 20)
-    rows = np.column_stack([column.ravel() for column in columns])
-    np.savetxt(path, rows, "%d", ",", header="compound,dose,dead,n", comments="")
+            row(name, n, *(f"{share:.3f}" for share in np.mean(hits, axis=0)))
 
 
 def screen():
-    print("| Run | Groups | Elapsed, s | CPU, s | Peak memory of a process, MB |")
-    print("|---|---|---|---|---|")
+    header("Run", "Groups", "Seconds", "Peak MB of a process")
     with tempfile.TemporaryDirectory() as folder:
         data, table = Path(folder, "screen.csv"), Path(folder, "table.csv")
         ours = [*QUANTAL, "fit", data, "--x=dose", "--y=dead", "--trials=n", "--by=compound"]
@@ -85,11 +73,9 @@ def screen():
             ("mgcv, curves only", 10_000, r_script(loop)),
         ]:
             write_screen(data, groups)
-            elapsed, cpu, memory = measure(command)
-            print(f"| {name} | {groups:,} | {elapsed:.1f} | {cpu:.1f} | {memory:.0f} |", flush=True)
+            elapsed, memory = measure(command)
+            row(name, f"{groups:,}", f"{elapsed:.1f}", f"{memory:.0f}")
 
 
 if __name__ == "__main__":
-    for part in sys.argv[1:] or ["coverage", "screen"]:
-        {"coverage": coverage, "screen": screen}[part]()
-        print()
+    main(coverage, screen)

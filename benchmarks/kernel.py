@@ -1,16 +1,14 @@
 """The kernel estimator: speed, coverage, the chosen bandwidth, and Park's lemmas.
 
-python -m benchmarks.kernel [speed] [sizes] [coverage] [lemmas] [rate]
+python -m benchmarks.kernel [speed] [coverage] [lemmas] [rate]
 """
 
-import sys
 import warnings
-from time import process_time
 
 import numpy as np
 
 import quantal as q
-from benchmarks.stepwise import header, row
+from benchmarks.harness import header, main, row, timed
 from benchmarks.suite import curves, surfaces
 from quantal.numerics.kernels import SHAPES
 from quantal.numerics.pixels import midpoints
@@ -19,16 +17,6 @@ from quantal.theory.exact import error_parts
 
 SQUARE = [(0, 1), (0, 1)]
 WEIGHTS = ("gasser-muller", "nadaraya-watson")
-
-
-def timed(call, repeats=1):
-    """Return the least CPU time, and the result."""
-    times = []
-    for _ in range(repeats):
-        start = process_time()
-        result = call()
-        times.append(process_time() - start)
-    return min(times), result
 
 
 def response(suite, name):
@@ -51,19 +39,6 @@ def speed():
         race(*case)
     for case in (surfaces, "gentle", "cc"), (surfaces, "bump", "cc"):
         race(*case)
-
-
-def sizes():
-    def measure(suite, n):
-        x, y = suite.sample("bump", n, 0)
-        fitting, fit = timed(lambda: q.fit(x, y, model=q.Kernel()), 2)
-        times = fitting, *(timed(lambda f=f: f(suite.GRID))[0] for f in (fit.predict, fit.band))
-        row(x.ndim, f"{n:,}", *(f"{time:.3f}" for time in times))
-
-    header("Factors", "Rows", "Fit, s", "Predict, s", "Band, s")
-    for suite in curves, surfaces:
-        for n in 200, 20_000, 1_000_000:
-            measure(suite, n)
 
 
 def coverage():
@@ -138,6 +113,4 @@ def rate():
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (speed, sizes, coverage, lemmas, rate)}
-    for name in sys.argv[1:] or parts:
-        parts[name]()
+    main(speed, coverage, lemmas, rate)

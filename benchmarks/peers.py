@@ -1,11 +1,14 @@
-"""Running mgcv, and the tables that benchmarks print."""
+"""The splines that the default model is compared with."""
 
+import os
 import subprocess
 import tempfile
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+
+from benchmarks.harness import ONE_THREAD
 
 HERE = Path(__file__).parent
 
@@ -22,21 +25,24 @@ def mgcv(samples, points, method="gam"):
         pd.concat(frame(i, x, y=y) for i, (x, y) in enumerate(samples)).to_csv(train, index=False)
         pd.concat(frame(i, x) for i, x in enumerate(points)).to_csv(test, index=False)
         command = ["Rscript", HERE / "mgcv.R", method, train, test, out]
-        subprocess.run(command, check=True, capture_output=True)
+        subprocess.run(command, check=True, capture_output=True, env=os.environ | ONE_THREAD)
         result = pd.read_csv(out)
     stops = np.cumsum([len(x) for x in points])
     return [result.iloc[stop - len(x) : stop] for x, stop in zip(points, stops, strict=True)]
 
 
-def geometric_mean(values):
-    return float(np.exp(np.mean(np.log(values))))
+def r_script(code):
+    return ["Rscript", "-e", f"suppressMessages(library(mgcv)); {code}"]
 
 
-def header(*cells):
-    print()
-    row(*cells)
-    print("|" + "---|" * len(cells))
+def mgcv_rust(x, y, grid):
+    from mgcv_rust import Gam
+
+    return Gam(family="binomial").fit(x[:, None], y * 1.0).predict_ci(grid[:, None])
 
 
-def row(*cells):
-    print("| " + " | ".join(map(str, cells)) + " |", flush=True)
+def pygam(x, y, grid):
+    """Choose the penalty by pyGAM's own grid search, as the others choose theirs."""
+    from pygam import LogisticGAM
+
+    return LogisticGAM().gridsearch(x[:, None], y, progress=False).confidence_intervals(grid)

@@ -3,12 +3,11 @@
 python -m benchmarks.sequential [discrimination] [surfaces] [curves] [stopping] [speed]
 """
 
-import sys
 import tempfile
 import zlib
 from functools import partial
 from pathlib import Path
-from time import perf_counter, process_time
+from time import perf_counter
 
 import numpy as np
 from scipy.optimize import brentq
@@ -16,12 +15,12 @@ from scipy.special import expit, ndtr
 from scipy.stats import qmc
 
 import quantal as q
-from benchmarks.sequential_peers import bruceton, quest
-from benchmarks.stepwise import header, row
+from benchmarks.harness import geometric_mean, header, main, row, timed
+from benchmarks.sequential_peers import bruceton, quest, questplus_step
 from benchmarks.suite.surfaces import GRID, SURFACES
 from quantal.study.parallel import map_tasks
 
-SURFACE_SEEDS, CURVE_SEEDS = 50, 100
+SURFACE_SEEDS, CURVE_SEEDS = 100, 300
 SQUARE = [(0, 1), (0, 1)]
 AEPSYCH = {100: 0.042, 200: 0.028, 490: 0.0155}
 TARGETS = {"gentle": 0.5, "steep": 0.5, "bump": 0.5, "detection": 0.75}
@@ -126,10 +125,9 @@ def one_curve(name, seed):
     ours = [scored(fit.threshold(target), true) for fit in fits(run, curve, uniforms, SIZES)]
     peers = [quest(curve, uniforms, target, floor, checked=SIZES[0] * (seed == 0))]
     if name in BRUCETON_SDS:
-        # On a log scale a start that is off by a factor of 3 is a few sd away; here it is 3 sd.
         sd, side = BRUCETON_SDS[name], (-1) ** seed
-        peers += [bruceton(curve, uniforms, true + 3 * sd * side, sd * k) for k in (1 / 3, 3)]
-        peers += [bruceton(curve, uniforms, true * 3.0**side, sd * k) for k in (1 / 3, 3)]
+        for start in true * 3.0**side, true + 3 * sd * side:
+            peers += [bruceton(curve, uniforms, start, sd * k) for k in (1 / 3, 3)]
     return np.column_stack([ours, *(at_sizes(peer) - true for peer in peers)])
 
 
@@ -158,16 +156,18 @@ def curves():
                 n,
                 "",
                 "",
-                f"{np.exp(np.log(ratios[i::2]).mean()):.2f}",
+                f"{geometric_mean(ratios[i::2]):.2f}",
                 "",
                 "",
             )
-    starts = [f"{start}, step {step}" for start in ("3 sd", "x3") for step in ("sd / 3", "3 sd")]
-    header("Our squared error over Bruceton's", "Trials", *starts, "All four")
+    starts = [f"{a}, step {b}" for a in ("Start ×3 or ÷3", "Start 3 sd off") for b in ("÷3", "×3")]
+    header("Our squared error over Bruceton's", "Trials", *starts)
+    table = []
     for name in BRUCETON_SDS:
         for n, squares in zip(SIZES, np.mean(results[name] ** 2, axis=0), strict=True):
-            ratios = squares[0] / np.append(squares[4:], squares[4:].mean())
-            row(name, n, *(f"{ratio:.2f}" for ratio in ratios))
+            table.append(squares[0] / squares[4:])
+            row(name, n, *(f"{ratio:.2g}" for ratio in table[-1]))
+    row("Geometric mean", "", *(f"{geometric_mean(column):.2f}" for column in np.transpose(table)))
 
 
 def until_done(name, seed):
@@ -188,25 +188,24 @@ def stopping():
 
 
 def speed():
-    header("Ask and tell, trials 461 to 540", "Mean CPU, ms", "Slowest CPU, ms", "Mean wall, ms")
-    for name, bounds, truth in (
-        ("Two factors", SQUARE, SURFACES["discrimination"]),
-        ("One factor", [(0, 1)], lambda x: ndtr((x - 0.4) / 0.08)),
-    ):
+    def ours(bounds, truth):
         times = []
         with (
             tempfile.TemporaryDirectory() as folder,
             q.Experiment(bounds, 0.75, Path(folder, "log.csv")) as run,
         ):
-            for uniform in generator(name, 0).random(540):
-                start = np.array([process_time(), perf_counter()])
+            for uniform in generator("speed", 0).random(540):
+                start = perf_counter()
                 run.tell(x := run.ask(), uniform < truth(*np.atleast_1d(x)))
-                times.append(1000 * (np.array([process_time(), perf_counter()]) - start))
-        cpu, wall = np.transpose(times[460:])
-        row(name, *(f"{t:.1f}" for t in (cpu.mean(), cpu.max(), wall.mean())))
+                times.append(1000 * (perf_counter() - start))
+        return f"{np.mean(times[460:]):.1f}", f"{max(times[460:]):.1f}"
+
+    header("Ask and tell, trials 461 to 540", "Mean, ms", "Slowest, ms")
+    row("Two factors, with a log", *ours(SQUARE, SURFACES["discrimination"]))
+    row("One factor, with a log", *ours([(0, 1)], lambda x: ndtr((x - 0.4) / 0.08)))
+    times = [1000 * timed(questplus_step)[0] for _ in range(21)][1:]
+    row("One factor, `questplus`", f"{np.mean(times):.1f}", f"{max(times):.1f}")
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (discrimination, surfaces, curves, stopping, speed)}
-    for name in sys.argv[1:] or parts:
-        parts[name]()
+    main(discrimination, surfaces, curves, stopping, speed)

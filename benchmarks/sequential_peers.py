@@ -68,6 +68,12 @@ def quest(curve, uniforms, target, floor, checked=0):
         yield weights @ thresholds
 
 
+def questplus_step():
+    """One trial by the package's own loop, whose cost does not depend on the trials so far."""
+    package = _questplus(tuple(LAPSES))
+    package.update(stim=package.next_stim, outcome={"response": "yes"})
+
+
 def bruceton(curve, uniforms, start, step):
     """Down after a yes and up after a no, with Dixon and Mood's estimate of the median.
 

@@ -4,12 +4,12 @@ python -m benchmarks.stepwise [speed] [table1] [table2] [choice] [coverage]
 """
 
 import resource
-import sys
-from time import process_time
+from functools import partial
 
 import numpy as np
 
 import quantal as q
+from benchmarks.harness import header, main, row, timed
 from benchmarks.suite import curves
 from quantal.models.stepwise.choice import candidates
 from quantal.numerics.partitions import Partitions
@@ -39,16 +39,6 @@ TABLE_2 = {
     ("θ2", 0.6): (0.147, 0.141, 0.136),
 }
 STEPS = ("step", "cliff", "stairs", "notch")
-
-
-def row(*cells):
-    print("| " + " | ".join(map(str, cells)) + " |", flush=True)
-
-
-def header(*cells):
-    print()
-    row(*cells)
-    print("|---" * len(cells) + "|")
 
 
 def rmse(estimate, truth):
@@ -116,15 +106,6 @@ def coverage():
             row(name, *(f"{share:.3f}" for share in shares))
 
 
-def seconds(work, *arguments):
-    times = []
-    for _ in range(5):
-        start = process_time()
-        work(*arguments)
-        times.append(process_time() - start)
-    return min(times)
-
-
 def speed():
     x, model = np.linspace(0, 1, 10_000), q.Stepwise(3, 100)
     uniform = np.random.default_rng(0).random(len(x))
@@ -142,11 +123,10 @@ def speed():
     )
     header("Data", "`KernelCPD`", "Exact average", "`fit`, with its 1,000 draws")
     for name in ("stairs", "step", "linear"):
-        peer, *ours = (seconds(work, 1.0 * (uniform < curves.CURVES[name](x))) for work in works)
+        y = 1.0 * (uniform < curves.CURVES[name](x))
+        peer, *ours = (timed(partial(work, y), 5)[0] for work in works)
         row(name, f"{peer:.3f} s", *(f"{time:.3f} s ({peer / time:.1f}×)" for time in ours))
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (speed, table1, table2, choice, coverage)}
-    for name in sys.argv[1:] or parts:
-        parts[name]()
+    main(speed, table1, table2, choice, coverage)

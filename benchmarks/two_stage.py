@@ -3,14 +3,13 @@
 python -m benchmarks.two_stage [curves] [surfaces] [thresholds]
 """
 
-import sys
 from functools import partial
 
 import numpy as np
 from scipy.special import expit, ndtr
 
 import quantal as q
-from benchmarks.stepwise import header, row
+from benchmarks.harness import header, main, row
 from benchmarks.suite.curves import CURVES
 from benchmarks.suite.surfaces import SURFACES
 
@@ -66,6 +65,4 @@ def thresholds():
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (curves, surfaces, thresholds)}
-    for name in sys.argv[1:] or parts:
-        parts[name]()
+    main(curves, surfaces, thresholds)

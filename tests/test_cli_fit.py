@@ -2,37 +2,17 @@
 
 import json
 import os
-import shutil
 import signal
 import subprocess
 import sys
-import warnings
 from pathlib import Path
 
 import pytest
 
 import quantal as q
-from quantal import cli
 
-EXAMPLES = Path(__file__).parents[1] / "examples"
 BEETLES = "fit beetles.csv --x dose --y dead --trials n"
 COMMAND = [sys.executable, "-m", "quantal"]
-
-
-@pytest.fixture
-def run(tmp_path, monkeypatch, capsys):
-    """Run a command in this process, and return its status, output and notices."""
-    shutil.copytree(EXAMPLES, tmp_path, dirs_exist_ok=True)
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(cli, "_prepare_process", lambda: None)
-
-    def run(line):
-        monkeypatch.setattr(sys, "argv", ["quantal", *line.split()])
-        with pytest.raises(SystemExit) as stop, warnings.catch_warnings():
-            cli.main()
-        return stop.value.code, *capsys.readouterr()
-
-    return run
 
 
 @pytest.mark.parametrize(
@@ -46,40 +26,40 @@ def run(tmp_path, monkeypatch, capsys):
         ("--model parametric --link cloglog", q.Parametric("cloglog")),
     ],
 )
-def test_json_is_the_librarys_record(run, flags, model):
+def test_json_is_the_librarys_record(command, flags, model):
     asked = "--threshold 0.3 --threshold 0.9 --level 0.8 --side lower --simultaneous --at 60 --at 9"
-    status, out, err = run(f"{BEETLES} --log-x --json {asked} {flags}")
+    status, out, err = command(f"{BEETLES} --log-x --json {asked} {flags}")
     query = q.Query([0.3, 0.9], 0.8, side="lower", simultaneous=True, at=[60, 9])
     fit = q.fit("dose", "dead", "n", model, data="beetles.csv", log_x=True)
     assert (status, err) == (0, "") and json.loads(out) == fit.to_dict(query)
 
 
-def test_the_summary_the_plot_and_the_report(run):
-    status, out, _ = run(f"{BEETLES} --plot a.png --report a.html")
+def test_the_summary_the_plot_and_the_report(command):
+    status, out, _ = command(f"{BEETLES} --plot a.png --report a.html")
     assert status == 0 and out == f"{q.fit('dose', 'dead', 'n', data='beetles.csv')}\n"
     assert Path("a.png").read_bytes().startswith(b"\x89PNG")
     assert "From beetles.csv" in Path("a.html").read_text("utf-8")
 
 
-def test_a_surface_with_one_factor_on_a_log_scale(run):
+def test_a_surface_with_one_factor_on_a_log_scale(command):
     rows = [f"{a},{b},{i + 3 * b},12" for i, a in enumerate([0, 1, 10, 100]) for b in range(3)]
     Path("s.csv").write_text("\n".join(["a,b,y,n", *rows]))
     line = "fit s.csv --x a --x b --y y --trials n --log a --slice b=1.5 --at 5,1 --plot s.svg"
-    record = json.loads(run(line + " --json")[1])
+    record = json.loads(command(line + " --json")[1])
     assert [factor["log"] for factor in record["factors"]] == [True, False]
     assert record["predictions"]["x"] == [[5, 1]] and len(record["slices"]) == 1
 
 
-def test_groups(run):
+def test_groups(command):
     line = "fit budworms.csv --x dose --y dead --trials n --log-x --by sex --reference female"
-    status, out, _ = run(line + " --table t.csv")
+    status, out, _ = command(line + " --table t.csv")
     assert status == 0 and "Thresholds against female" in out
     assert Path("t.csv").read_text().startswith("group,p,estimate,lower,upper,status,")
 
 
-def test_dropped_rows_are_reported(run):
+def test_dropped_rows_are_reported(command):
     Path("a.csv").write_text("x;y\n1;alive\n2,5;dead\n3;n/a\n")
-    _, out, err = run("fit a.csv --x x --y y --response dead --drop-missing --json")
+    _, out, err = command("fit a.csv --x x --y y --response dead --drop-missing --json")
     assert json.loads(out)["data"]["dropped"] == 1
     assert err == "quantal: left out 1 row(s) with a missing value\n"
 
@@ -105,25 +85,25 @@ def test_dropped_rows_are_reported(run):
         ("--report beetles.csv", "is the input"),
     ],
 )
-def test_bad_input_gets_one_message_and_status_2(run, flags, message):
+def test_bad_input_gets_one_message_and_status_2(command, flags, message):
     before = sorted(os.listdir())
-    status, out, err = run(f"{BEETLES} {flags}")
+    status, out, err = command(f"{BEETLES} {flags}")
     assert (status, out, err.count("\n")) == (2, "", 1) and message in err
     assert sorted(os.listdir()) == before
 
 
-def test_a_full_disk_is_a_message_and_leaves_nothing(run, monkeypatch):
+def test_a_full_disk_is_a_message_and_leaves_nothing(command, monkeypatch):
     def fail(_):
         raise OSError(28, "No space left on device")
 
     before = sorted(os.listdir())
     monkeypatch.setattr(os, "fsync", fail)
-    status, _, err = run(f"{BEETLES} --plot a.svg")
+    status, _, err = command(f"{BEETLES} --plot a.svg")
     assert (status, err) == (1, "quantal: error: a.svg: No space left on device\n")
     assert sorted(os.listdir()) == before
 
 
-def test_standard_input_is_protected_like_any_input(run):
+def test_standard_input_is_protected_like_any_input(command):
     line = "fit - --x dose --y dead --trials n --report beetles.csv"
     with open("beetles.csv") as data:
         done = subprocess.run(COMMAND + line.split(), stdin=data, capture_output=True, text=True)
@@ -142,8 +122,8 @@ def test_ctrl_c(tmp_path):
 
 
 def test_help_loads_nothing_heavy():
-    command = [sys.executable, "-X", "importtime", "-m", "quantal", "fit", "--help"]
-    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    line = [sys.executable, "-X", "importtime", "-m", "quantal", "fit", "--help"]
+    done = subprocess.run(line, capture_output=True, text=True, check=True)
     loaded = {line.split()[-1] for line in done.stderr.splitlines()}
     assert "--threshold" in done.stdout and "numpy" in loaded
     assert not loaded & {"numba", "matplotlib", "scipy", "joblib", "narwhals", "jinja2"}
@@ -159,6 +139,6 @@ def test_compiling_is_announced_only_when_it_happens(tmp_path):
         "    jit(lambda: 1)()\n"
         "cli.main()\n"
     )
-    command = [sys.executable, tmp_path / "script.py", "add"]
-    first, second = (subprocess.run(command, capture_output=True, check=True) for _ in range(2))
+    line = [sys.executable, tmp_path / "script.py", "add"]
+    first, second = (subprocess.run(line, capture_output=True, check=True) for _ in range(2))
     assert first.stderr.count(b"compiling") == 1 and second.stderr == b""

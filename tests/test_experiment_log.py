@@ -6,14 +6,11 @@ import signal
 import subprocess
 import sys
 import time
-import warnings
-from io import StringIO
 
 import numpy as np
 import pytest
 
 import quantal as q
-from quantal import cli
 
 RUN = [sys.executable, "-m", "quantal", "run", "log.csv", "--bounds", "0,10"]
 # Trial i is at the level i + 0.125. Each is acknowledged on standard output.
@@ -31,22 +28,6 @@ posix = pytest.mark.skipif(os.name != "posix", reason="needs signals and resourc
 def log(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     return tmp_path / "log.csv"
-
-
-@pytest.fixture
-def command(monkeypatch, capsys):
-    """Run a command in this process, and return its status, output and notices."""
-    monkeypatch.setattr(cli, "_prepare_process", lambda: None)
-
-    def command(line, answers="", terminal=False):
-        monkeypatch.setattr(sys, "argv", ["quantal", *line.split()])
-        monkeypatch.setattr(sys, "stdin", StringIO(answers))
-        sys.stdin.isatty = lambda: terminal
-        with pytest.raises(SystemExit) as stop, warnings.catch_warnings():
-            cli.main()
-        return stop.value.code, *capsys.readouterr()
-
-    return command
 
 
 def reopen(factors=1):

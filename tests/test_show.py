@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from matplotlib.figure import Figure
+from samples import EXAMPLES, MODELS, counts
 from scipy.special import expit
 
 import quantal as q
@@ -18,14 +19,7 @@ from quantal.show import axes, figures
 from quantal.show.files import atomic_write, check_outputs, csv_line
 from quantal.show.format import rounded
 
-EXAMPLES = Path(__file__).parents[1] / "examples"
-MODELS = [q.Auto(), q.Stepwise(), q.Kernel(), q.Parametric()]
 ODD_NAME = "<b>$\\x$ [red]\x1b[2J"
-
-
-def counts(text, model=None, **options):
-    x, s, n = np.array([re.split("[:/]", part) for part in text.split()], dtype=float).T
-    return q.fit(x, s, n, model, **options)
 
 
 def words(fit, query=None):
@@ -192,7 +186,8 @@ def test_the_report_in_a_browser(tmp_path, surface):
         "document.title = [d.images[0].naturalWidth > 0, d.documentElement.scrollWidth <= 400]"
         '"></iframe>'
     )
-    flags = "--headless --no-sandbox --disable-background-networking --allow-file-access-from-files"
+    flags = "--headless --disable-background-networking --allow-file-access-from-files"
+    flags += " --no-sandbox" * (hasattr(os, "geteuid") and os.geteuid() == 0)
     command = ["chromium", *flags.split(), f"--user-data-dir={tmp_path}/profile", "--dump-dom"]
     page = subprocess.run([*command, (tmp_path / "frame.html").as_uri()], capture_output=True)
     assert b"<title>true,true</title>" in page.stdout

@@ -65,6 +65,8 @@ def curve_bins(u: Floats, counts: Floats, limits: Floats) -> Bins:
 def surface_bins(u: Floats, counts: Floats, limits: Floats) -> Bins:
     """Pool a surface's points in a grid, and split the cells in which the response varies."""
     side = int(min(max(4 * counts[1].sum() ** 0.25, 40), 48))
+    # A fit of a sharp edge magnifies the last digits, which depend on the user's units.
+    u = np.rint(u * 2**22) / 2**22
     if len(u) <= MAX_UNPOOLED:
         return Bins(u, counts, limits)
     across = (side + 1) * SPLIT

@@ -1,0 +1,139 @@
+"""Every feature timed, through the library and the command, beside its peers.
+
+python -m benchmarks.speed [peers] [features] [commands] [others]
+"""
+
+import io
+import tempfile
+import tracemalloc
+import warnings
+from pathlib import Path
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+import quantal as q
+from benchmarks import commands as whole
+from benchmarks import groups, kernel, sequential, stepwise
+from benchmarks.harness import header, main, row, timed
+from benchmarks.peers import mgcv, mgcv_rust, pygam
+from benchmarks.suite import curves, surfaces
+from benchmarks.suite.timing import response, rows, write_rows, write_screen
+from quantal.show import axes
+from quantal.tables import read_columns
+
+GRIDS = {1: curves.GRID, 2: surfaces.GRID}
+
+
+def shown(seconds):
+    return f"{1000 * seconds:,.{0 if seconds > 0.01 else 1}f}"
+
+
+def peers():
+    """A fit and its band. Each time is the median over several samples."""
+
+    def ours(x, y, grid):
+        fit = q.fit(x, y)
+        return fit.predict(grid), fit.band(grid)
+
+    def race(factors, n, count):
+        samples, grid = [rows(n, factors, seed) for seed in range(count)], GRIDS[factors]
+
+        def here(method):
+            method(*rows(200, factors), grid)
+            return np.median([timed(lambda s=s: method(*s, grid))[0] for s in samples])
+
+        def in_r(method):
+            return np.median([f.seconds.iloc[0] for f in mgcv(samples, [grid] * count, method)])
+
+        times = [
+            in_r("gam") if n <= 20_000 else None,
+            in_r("bam"),
+            here(mgcv_rust) if factors == 1 else None,
+            here(pygam) if factors == 1 and n <= 20_000 else None,
+        ]
+        own = here(ours)
+        cells = ("" if t is None else f"{shown(t)} ({t / own:.1f}×)" for t in times)
+        row(factors, f"{n:,}", shown(own), *cells)
+
+    header("Factors", "Rows", "quantal, ms", "`gam`", "`bam`", "mgcv-rust", "pyGAM")
+    with threadpool_limits(1), warnings.catch_warnings(action="ignore"):
+        for case in (1, 200, 41), (1, 10_000, 11), (1, 10**6, 3):
+            race(*case)
+        for case in (2, 512, 11), (2, 2048, 7), (2, 10**6, 1):
+            race(*case)
+
+
+def jobs(n, folder):
+    """Yield each feature's name, and a call that uses it on n rows."""
+    curve, surface = rows(n), rows(n, 2)
+    text, screen = write_rows(folder / "a.csv", n), write_screen(folder / "b.csv", n // 8)
+    yield "Read a CSV", lambda: read_columns(text, "x", "y")
+    for model in q.Auto(), q.Stepwise(), q.Kernel(), q.Parametric():
+        yield (
+            f"`{type(model).__name__}`, curve",
+            lambda m=model: q.fit(*curve, model=m).predict(GRIDS[1]),
+        )
+    for model in q.Auto(), q.Kernel(), q.Parametric():
+        yield (
+            f"`{type(model).__name__}`, surface",
+            lambda m=model: q.fit(*surface, model=m).predict(GRIDS[2]),
+        )
+    one, two = q.fit(*curve), q.fit(*surface)
+
+    def picture(fit):
+        figure = axes.new_figure()
+        fit.plot(figure.subplots())
+        figure.savefig(io.BytesIO(), dpi=200)
+
+    yield "Band", lambda: one.band(GRIDS[1])
+    yield "Simultaneous band", lambda: one.band(GRIDS[1], simultaneous=True)
+    yield "Threshold", one.threshold
+    yield "Jumps", one.jumps
+    yield "Contour", two.contour
+    for kind, fit in ("curve", one), ("surface", two):
+        yield f"Summary, {kind}", fit.summary
+        yield f"Plot, {kind}", lambda fit=fit: picture(fit)
+        yield f"Report, {kind}", lambda fit=fit: fit.report(folder / "a.html")
+        yield f"Plan as many more, {kind}", lambda fit=fit: q.plan(fit, n, done=fit)
+    for kind, data in ("curve", curve), ("surface", surface):
+        bounds = [(0, 1)] * data[0].ndim
+        yield f"Reopen and ask, {kind}", lambda b=bounds, d=data: q.Experiment(b, earlier=d).ask()
+    by = {"data": screen, "by": "compound", "log_x": True, "n_jobs": 1}
+    yield "Groups of 8 rows", lambda: q.fit_groups("dose", "dead", "n", **by)
+    yield "Simulate 10 experiments", lambda: q.simulate(response, n, [(0, 1)], repeats=10, n_jobs=1)
+
+
+def features():
+    def cell(call):
+        tracemalloc.start()
+        call()
+        peak = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        return f"{shown(timed(call, 2)[0])}; {peak / 1e6:.0f}"
+
+    table = {}
+    with tempfile.TemporaryDirectory() as folder, threadpool_limits(1):
+        for _, call in jobs(64, Path(folder)):
+            call()  # Imports, and loads the compiled code.
+        for n in whole.SIZES:
+            for name, call in jobs(n, Path(folder)):
+                table.setdefault(name, []).append(cell(call))
+    header("Milliseconds; peak MB allocated", *(f"{n:,} rows" for n in whole.SIZES))
+    for name, cells in table.items():
+        row(name, *cells)
+
+
+def commands():
+    whole.every_command()
+    whole.against_r()
+    whole.first_run()
+
+
+def others():
+    for part in stepwise.speed, kernel.speed, sequential.speed, groups.screen:
+        part()
+
+
+if __name__ == "__main__":
+    main(peers, features, commands, others)

@@ -1,0 +1,27 @@
+import shutil
+import sys
+import warnings
+from io import StringIO
+
+import pytest
+from samples import EXAMPLES
+
+from quantal import cli
+
+
+@pytest.fixture
+def command(tmp_path, monkeypatch, capsys):
+    """Run a command in this process, among the examples. Return its status, output and notices."""
+    shutil.copytree(EXAMPLES, tmp_path, dirs_exist_ok=True)
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(cli, "_prepare_process", lambda: None)
+
+    def command(line, answers="", terminal=False):
+        monkeypatch.setattr(sys, "argv", ["quantal", *line.split()])
+        monkeypatch.setattr(sys, "stdin", StringIO(answers))
+        sys.stdin.isatty = lambda: terminal
+        with pytest.raises(SystemExit) as stop, warnings.catch_warnings():
+            cli.main()
+        return stop.value.code, *capsys.readouterr()
+
+    return command
