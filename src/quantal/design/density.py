@@ -55,6 +55,8 @@ def for_target(draws: Floats, target: float) -> Floats:
     The second part finds a response that jumps past the target without ever being near it.
     """
     near = closeness(draws, target)
+    if draws.shape[-1] == 1 and np.abs(draws - target).min() < 0.05:
+        return near  # A function has no doubt of its own, and would put half the trials in one spot.
     above = blur((draws > target).mean(axis=-1), 0.01)
     doubt = above * (1 - above)
     return (near + normalised(doubt)) / 2 if doubt.max() > 0.01 else near
