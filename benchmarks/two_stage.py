@@ -13,7 +13,7 @@ from benchmarks.harness import header, main, row
 from benchmarks.suite.curves import CURVES
 from benchmarks.suite.surfaces import SURFACES
 
-SEEDS = 100
+SEEDS, THRESHOLD_SEEDS = 100, 400
 # Curves that make 90% of their rise within a fifth of the range.
 RISES = {
     "steep": CURVES["steep"],
@@ -26,13 +26,14 @@ RISES = {
 
 def compare(truth, factors, n, multiples, target=None):
     """Return two stages' squared error over even spacing's, its standard error, and the saving."""
-    run = partial(q.simulate, truth, bounds=[(0, 1)] * factors, target=target, repeats=SEEDS)
+    seeds = SEEDS if target is None else THRESHOLD_SEEDS
+    run = partial(q.simulate, truth, bounds=[(0, 1)] * factors, target=target, repeats=seeds)
     staged = run(n, designs="two-stage")
     even = run([int(n * multiple) for multiple in multiples])
     ours, theirs = staged.scores[0, 0, :, 0] ** 2, even.scores[0, 0, :, 0] ** 2
     ratio = ours.mean() / theirs.mean()
     # The two designs share their seeds, so the pairs give the standard error.
-    se = np.std(ours - ratio * theirs, ddof=1) / SEEDS**0.5 / theirs.mean()
+    se = np.std(ours - ratio * theirs, ddof=1) / seeds**0.5 / theirs.mean()
     needed = even.trials_for(error=staged.table[0]["error"])["even"]
     beyond = {None: f"over {multiples[-1]}", even.sizes[0]: "1 or less"}
     saving = beyond.get(needed) or f"{needed / n:.2f}"

@@ -44,22 +44,29 @@ def for_whole(draws: Floats, hard: Floats | None) -> Floats:
 
 def closeness(draws: Floats, target: float) -> Floats:
     """Return a window on the logit scale about the target, or about the nearest response to it."""
-    p = draws.clip(1e-6, 1 - 1e-6)
-    distance = (np.log(p / (1 - p)) - np.log(target / (1 - target))) ** 2 / (2 * WINDOW**2)
+    distance = (_logit(draws) - _logit(target)) ** 2 / (2 * WINDOW**2)
     return normalised(np.exp(distance.min() - distance).mean(axis=-1))
 
 
 def for_target(draws: Floats, target: float) -> Floats:
-    """Favour places where the response is near the target, and where it may be on either side.
+    """Favour places where the response is near the target, and where its rise may lie.
 
     The second part finds a response that jumps past the target without ever being near it.
     """
     near = closeness(draws, target)
     if draws.shape[-1] == 1 and np.abs(draws - target).min() < 0.05:
-        return near  # A function has no doubt of its own, and would put half the trials in one spot.
-    above = blur((draws > target).mean(axis=-1), 0.01)
+        return near  # A function has no doubt of its own, and would pile trials in one spot.
+    # A pilot may blur a jump into a slope. The jump then lies toward the middle of the rise.
+    mean, aim = draws.mean(axis=-1), _logit(target)
+    aim += np.clip(_logit((mean.min() + mean.max()) / 2) - aim, -WINDOW, WINDOW)
+    above = blur((_logit(draws) > aim).mean(axis=-1), 0.02)
     doubt = above * (1 - above)
     return (near + normalised(doubt)) / 2 if doubt.max() > 0.01 else near
+
+
+def _logit(p: Floats | float) -> Floats:
+    inner = np.clip(p, 1e-6, 1 - 1e-6)
+    return np.asarray(np.log(inner / (1 - inner)))
 
 
 def with_even_share(density: Floats, share: float) -> Floats:

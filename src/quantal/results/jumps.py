@@ -78,7 +78,8 @@ def _events(u: Floats, p: Floats, size: float, width: float) -> tuple[Ints, Ints
     right = np.searchsorted(u, u[end] + width).clip(0, len(u) - 1)
     span, flanks = u[end] - u[start], u[right] - u[left] - (u[end] - u[start])
     change = p[end] - p[start]
-    trend = (p[right] - p[left] - change) * (span / np.maximum(flanks, 1e-300))[:, None]
+    trend = p[right] - p[left] - change
+    trend *= (span / np.maximum(flanks, 1e-30))[:, None]
     abrupt = (change - trend.clip(0) >= size) & (span <= width * (1 + 1e-9))[:, None]
     draw, gap = np.nonzero(abrupt.T)
     rise = p[gap + 1, draw] - p[gap, draw]

@@ -144,14 +144,16 @@ def dispersion_sentence(dispersion: Record) -> str:
 
 
 def logistic_sentence(logistic: Record) -> str:
+    note = (
+        " The outcomes are separated, so its slope rests on a weak prior." * logistic["separated"]
+    )
     if logistic["verdict"] == "untestable":
-        return "There are too few levels or responses to test whether a logistic fit is adequate."
+        return f"Too few levels or responses to test whether a logistic fit is adequate.{note}"
     p = "p < 0.001" if logistic["p_value"] < 0.001 else f"p = {number(logistic['p_value'], 2)}"
     test = f"chi-square {logistic['chi2']:.1f} on {logistic['freedom']} df, {p}"
     if logistic["verdict"] == "inadequate":
         return f"A logistic fit is not adequate ({test}): do not rely on its results."
-    separated = " The outcomes are separated, so its slope rests on a weak prior."
-    return f"A logistic fit is adequate ({test}).{separated * logistic['separated']}"
+    return f"A logistic fit is adequate ({test}).{note}"
 
 
 def model_phrase(model: Record) -> str:
