@@ -316,3 +316,15 @@ def test_a_stray_cell_far_away_is_refused_before_it_fills_the_memory(read):
 def test_bad_options(options):
     with pytest.raises(InputError):
         Reading(**options)
+
+
+def test_a_misspelt_group_is_named_and_genotypes_stay_apart():
+    def groups(*names):
+        data = {"x": [1, 2, 3] * 2, "y": [0, 1] * 3, "g": names}
+        return read_columns(data, "x", "y", by="g").group_names
+
+    assert groups(*["Aa"] * 3, *["AA"] * 3) == ("Aa", "AA")
+    assert groups(*["\u00e9"] * 5, "e\u0301") == ("\u00e9",)
+    for slip in "Male", "male.", "ｍale":
+        with pytest.raises(InputError, match="row 5: g is .* and elsewhere 'male'"):
+            groups(*["male"] * 5, slip)

@@ -10,8 +10,9 @@ import numpy as np
 from quantal.errors import InputError
 from quantal.numerics.arrays import Bools, Floats, Ints
 from quantal.scales import Bounds
-from quantal.tables.numbers import Numbers, not_data
+from quantal.tables.numbers import Numbers
 from quantal.tables.reading import Reading
+from quantal.tables.slips import refuse_misspelt, refuse_totals
 from quantal.tables.source import open_table
 from quantal.tables.table import Table, check_length, label, quoted
 from quantal.tables.words import Words, holds_words, outcomes
@@ -98,8 +99,9 @@ def read_columns(
         used, group = np.unique(values[-1].astype(int), return_inverse=True)
         titles = list(words[numeric].codes)
         columns = replace(columns, group=group, group_names=tuple(titles[i] for i in used))
+        refuse_misspelt(group, columns.group_names, levels, rows, names[-1])
     if reading.rows is None:
-        _refuse_totals(columns)
+        refuse_totals(levels, columns.y, n, columns.group, rows)
     return replace(columns, dropped=dropped)
 
 
@@ -149,20 +151,3 @@ def _whole_rows(rows: Ints, values: list[Floats], names: list[str], reading: Rea
             "rows are data with --rows"
         )
     return whole
-
-
-def _refuse_totals(columns: Columns) -> None:
-    """Refuse a row that is the sum of three or more others: all of them, or those of its group."""
-    counts = columns.y if columns.n is None else columns.n
-    if counts.max(initial=0) <= 1:
-        return
-    everything = np.zeros(len(counts), dtype=int)
-    for group in [everything] if columns.group is None else [everything, columns.group]:
-        total = (np.bincount(group) > 3)[group] & (counts > 1)
-        # A sum of levels may have been rounded for display.
-        for column, slack in [(counts, 0), (columns.y, 0), *((x, 1e-3) for x in columns.x.T)]:
-            with np.errstate(invalid="ignore", over="ignore"):
-                total &= abs(np.bincount(group, column)[group] - 2 * column) <= slack * abs(column)
-        if total.any():
-            row = columns.rows[total.argmax()]
-            raise InputError(f"row {row} holds the totals of the other rows; {not_data(row)}")
