@@ -1,10 +1,11 @@
 """The default model's errors and coverage, beside mgcv's and a logistic fit's.
 
-python -m benchmarks.accuracy [curves] [surfaces] [held_out] [assays] [jumps] [parametric]
+python -m benchmarks.accuracy [curves] [surfaces] [held_out] [assays] [awkward] [jumps] [parametric]
 python -m benchmarks.accuracy FILE.csv...    # cross-validated log loss; columns x, [x2,] y
 """
 
 import sys
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -115,6 +116,52 @@ def assays():
     print(f"logistic: width over the GLM's {widths.mean():.2f}, most {widths.max():.2f}")
 
 
+def awkward():
+    """Thresholds of designs and data that the suite lacks. The true threshold is 3."""
+
+    def hill(x, low=0.0, high=1.0, power=2):
+        return low + (high - low) * x**power / (x**power + 3.0**power)
+
+    def grouped(doses, n, p, rho=0):
+        doses = np.array(doses, dtype=float)
+        shape = 1 / rho - 1 if rho else 1e9
+        mean = p(doses).clip(1e-9, 1 - 1e-9)
+        return lambda rng: (doses, rng.binomial(n, rng.beta(shape * mean, shape * (1 - mean))), n)
+
+    def skewed(rng):
+        x = 3 * rng.lognormal(0, 1.5, 500)
+        return x, rng.random(500) < hill(x), None
+
+    series, five = [0, 0.3, 1, 3, 10, 30], [0.75, 1.5, 3, 6, 12]
+    log, relative = {"log_x": True}, {"relative": True}
+    cases = {
+        "Three doses of 20": (grouped([1, 2.5, 6], 20, hill), log, {}),
+        "Doses in threefold steps, no log scale": (grouped(series + [100], 50, hill), {}, {}),
+        "Log-normal levels, no log scale": (skewed, {}, {}),
+        "Relative; control 0.1": (grouped(series, 50, partial(hill, low=0.1)), log, relative),
+        "Relative; plateau 0.8": (
+            grouped(series, 50, partial(hill, low=0.05, high=0.8)),
+            log,
+            relative,
+        ),
+        "Relative; plateau 0.6": (
+            grouped(series, 50, partial(hill, low=0.05, high=0.6)),
+            log,
+            relative,
+        ),
+        "2 tanks of 50 a dose, correlation 0.1": (grouped(five * 2, 50, hill, 0.1), log, {}),
+        "4 tanks of 25 a dose, correlation 0.1": (grouped(five * 4, 25, hill, 0.1), log, {}),
+    }
+    header("400 samples", "Median ED50", "Coverage", "The logistic's ED50", "Its coverage")
+    for name, (sample, scale, asked) in cases.items():
+        samples, cells = [sample(np.random.default_rng(r)) for r in range(400)], []
+        for model in None, q.Parametric():
+            found = [q.fit(*data, model, **scale).threshold(0.5, **asked) for data in samples]
+            covered = np.mean([t.lower <= 3 <= t.upper for t in found])
+            cells += [f"{np.nanmedian([t.estimate for t in found]):.2f}", f"{covered:.2f}"]
+        row(name, *cells)
+
+
 def jumps():
     def found(name, n):
         return [q.fit(*C.sample(name, n, r)).jumps() for r in range(C.REPLICATES)]
@@ -162,4 +209,4 @@ if __name__ == "__main__":
     if any(word.endswith(".csv") for word in sys.argv[1:]):
         cross_validate(sys.argv[1:])
     else:
-        main(curves, surfaces, held_out, assays, jumps, parametric)
+        main(curves, surfaces, held_out, assays, awkward, jumps, parametric)

@@ -94,14 +94,21 @@ def from_unit(scales: Sequence[Scale], u: Floats) -> Floats:
 
 
 def as_numbers(values: Any, name: str) -> Floats:
+    """Return floats, with NaN for a masked value."""
+    if getattr(getattr(values, "dtype", None), "kind", None) in ("m", "M", "c"):
+        raise InputError(f"{name} holds {values.dtype} values: turn them into plain numbers first")
     try:
+        if isinstance(values, np.ma.MaskedArray):
+            values = np.ma.filled(values.astype(float), np.nan)
         return np.asarray(values, dtype=float)
     except (TypeError, ValueError) as error:
         raise InputError(f"{name} must hold numbers: {error}") from None
 
 
 def per_factor(log: bool | Sequence[bool] | None, factors: int) -> list[bool]:
-    flags = np.atleast_1d(np.asarray(log, dtype=bool))
+    flags = np.atleast_1d(np.asarray(False if log is None else log))
+    if flags.dtype != bool:
+        raise InputError(f"log_x is {log!r}; give True or False, or one of them for each factor")
     if len(flags) not in (1, factors):
         raise InputError(f"{len(flags)} log-scale flags were given for {factors} factor(s)")
     return list(np.broadcast_to(flags, factors).tolist())

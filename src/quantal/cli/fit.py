@@ -11,7 +11,7 @@ from quantal.models.posterior import Model
 from quantal.results.query import Query
 from quantal.results.record import record
 from quantal.show import text
-from quantal.show.files import check_outputs, plot_format
+from quantal.show.files import check_outputs, check_replaceable, plot_format
 from quantal.study.groups import fit_groups
 from quantal.tables import Reading
 
@@ -89,6 +89,8 @@ def fit(
 ) -> None:
     """Fit a response curve, or a surface on two factors."""
     check_outputs([plot, report, table], [file])
+    check_replaceable(report, "report")
+    check_replaceable(table, "table")
     if plot is not None:
         plot_format(plot)
     if any(len(point) != len(x) for point in query.at):

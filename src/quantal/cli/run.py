@@ -5,6 +5,7 @@ import re
 import sys
 from typing import Annotated, Any
 
+import numpy as np
 from typer import Argument
 
 from quantal.cli import options
@@ -96,6 +97,8 @@ def _act(experiment: Experiment, level: Any, answer: str) -> Any:
         return level
     experiment.tell(level, outcome)
     print(f"  Saved trial {experiment.trials}: {_told(experiment, level, outcome)}", flush=True)
+    if any(not a <= x <= b for x, (a, b) in zip(np.ravel(level), experiment.bounds, strict=True)):
+        print("  That level is outside the bounds. If it is a slip, type u.")
     return None
 
 

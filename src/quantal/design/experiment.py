@@ -15,11 +15,11 @@ from quantal.design.history import checked_rows, fit_within, pooled
 from quantal.design.log import Log
 from quantal.design.progress import Progress
 from quantal.design.proposals import Proposer
-from quantal.errors import InputError
+from quantal.errors import InputError, real
 from quantal.fitting import fit_trials
 from quantal.models.auto import Auto
 from quantal.results.fit import Fit
-from quantal.scales import Bounds, default_names, scales_of
+from quantal.scales import Bounds, bounds_of, default_names, scales_of
 from quantal.show.files import PathLike
 
 MAX_BATCH = 1000
@@ -82,6 +82,7 @@ class Experiment:
     ) -> None:
         self._scales = scales = scales_of(bounds, log_x)
         self.target, self.precision, self.model = target, precision, Auto(monotone, floor, ceiling)
+        self.bounds = bounds_of(scales)
         self.x_names, self.y_name = _names(x_names, y_name, len(scales)), y_name
         _check_goal(target, precision, self.model, len(scales))
         if not isinstance(log, str | os.PathLike | None):
@@ -199,12 +200,12 @@ def _names(x_names: Sequence[str] | None, y_name: str, factors: int) -> tuple[st
 
 def _check_goal(target: float | None, precision: float | None, model: Auto, factors: int) -> None:
     low, high = model.floor or 0, model.ceiling or 1
-    if target is not None and not low < target < high:
+    if target is not None and not low < real(target, "target") < high:
         raise InputError(
             f"target is {target}; give a probability between the least and the greatest "
             f"response, {low:g} and {high:g}"
         )
-    if precision is not None and not 0 < precision < np.inf:
+    if precision is not None and not 0 < real(precision, "precision") < np.inf:
         raise InputError(f"precision is {precision}; give a width above 0")
     if model.monotone and factors == 2:
         raise InputError("monotone applies to a curve in one factor; leave it out for a surface")

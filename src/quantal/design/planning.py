@@ -11,7 +11,7 @@ from quantal.design import density as densities
 from quantal.design.allowed import Allowed, read_allowed, snap, snap_apart, within
 from quantal.design.design import Design
 from quantal.design.pilot import Pilot, plausible_responses
-from quantal.errors import InputError
+from quantal.errors import InputError, real
 from quantal.numerics.arrays import Floats, Ints
 from quantal.numerics.transport import equal_mass, quantiles
 from quantal.results.fit import Fit
@@ -74,9 +74,9 @@ def plan(
     free: Allowed = [None] * len(scales)
     choices = free if lists is None else within(lists, scales)
     sizes = _group_sizes(n, levels, group_size, len(scales))
-    if target is not None and not 0 < target < 1:
+    if target is not None and not 0 < real(target, "target") < 1:
         raise InputError(f"target is {target}; give a probability between 0 and 1")
-    if not 0 <= even <= 1:
+    if not 0 <= real(even, "even") <= 1:
         raise InputError(f"even is {even}; give a share from 0 to 1")
     earlier = _earlier(done, scales)
     generator = np.random.default_rng(rng)

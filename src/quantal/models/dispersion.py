@@ -33,10 +33,13 @@ def replicate_dispersion(trials: Trials) -> float:
 
 
 @one_thread
-def with_dispersion(trials: Trials, fit: Callable[[float], Posterior]) -> Posterior:
+def with_dispersion(
+    trials: Trials, fit: Callable[[float], Posterior], student: bool = True
+) -> Posterior:
     """Call `fit(dispersion)` with the dispersion of the groups about the model's own curve.
 
-    That is never less than the dispersion among replicates, and is 1 where they agree.
+    That is never less than the dispersion among replicates, and is 1 where they agree. With
+    `student`, it is raised for its own error, as far as turns a normal 95% interval into Student's.
     """
     dispersion = replicate_dispersion(trials)
     first = fit(dispersion)
@@ -48,7 +51,10 @@ def with_dispersion(trials: Trials, fit: Callable[[float], Posterior]) -> Poster
     p = np.clip(first.mean(trials.u[groups.level]), least, 1 - least)
     freedom = max(len(p) - first.parameters, len(p) - len(np.unique(groups.level)))
     dispersion = max(dispersion, _pearson(groups.successes, groups.trials, p) / freedom)
-    return replace(fit(dispersion), dispersion=dispersion)
+    from scipy.special import ndtri, stdtrit
+
+    allowance = float(stdtrit(max(freedom, 2), 0.975) / ndtri(0.975)) ** 2 if student else 1
+    return replace(fit(dispersion * allowance), dispersion=dispersion)
 
 
 def _pearson(successes: Floats, trials: Floats, p: Floats) -> float:

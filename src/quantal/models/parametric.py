@@ -43,7 +43,9 @@ class Parametric:
 def line_posterior(
     trials: Trials, link: str, floor: float | None = None, ceiling: float | None = None
 ) -> Posterior:
-    """Fit the model between a fixed floor and ceiling."""
+    """Fit the model between a fixed floor and ceiling, with the usual normal intervals."""
     from quantal.models.line import fit_line
 
-    return with_dispersion(trials, lambda phi: fit_line(trials, link, phi, floor, ceiling))
+    return with_dispersion(
+        trials, lambda phi: fit_line(trials, link, phi, floor, ceiling), student=False
+    )

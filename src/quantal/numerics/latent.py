@@ -3,6 +3,9 @@
     p = a + (b - a) F(X beta),   a = low + (high - low) expit(alpha),
                                  b = high - (high - low) expit(gamma).
 
+The last `tilts` columns of X act outside F: they add a trend to the logit of
+(p - low) / (high - low), on both sides of a sharp edge.
+
 theta = (beta, alpha, gamma) has independent normal priors. A prior mean of PINNED holds an end
 at its limit. Fisher scoring maximises the log prior plus the log likelihood, averaged over a
 normal error of standard deviation `spread` in each X beta. With no spread, that is Laplace's
@@ -24,8 +27,12 @@ from quantal.numerics.links import REACH, STEP
 
 GIVE_UP = 1.5
 _LEAST = 1e-12
-_NODES = np.linspace(-3.2, 3.2, 9)
-_WEIGHTS = np.exp(-(_NODES**2) / 2) / np.exp(-(_NODES**2) / 2).sum()
+# Rules for a normal mean, as nodes and weights: none, Gauss's three points, and nine even ones.
+_NARROW = 0.6  # The greatest spread for which three points are enough.
+_EVEN = np.linspace(-3.2, 3.2, 9)
+_BELL = np.exp(-(_EVEN**2) / 2)
+_NODES = np.concatenate([[0, -(3**0.5), 0, 3**0.5], _EVEN])
+_WEIGHTS = np.concatenate([[1, 1 / 6, 2 / 3, 1 / 6], _BELL / _BELL.sum()])
 
 
 @jit
@@ -34,6 +41,7 @@ def _expect(
     counts: Floats,
     table: Floats,
     limits: Floats,
+    tilts: int,
     theta: Floats,
     spread: Floats,
     score: Floats,
@@ -44,6 +52,7 @@ def _expect(
     Return the mean log likelihood.
     """
     rows, k = design.shape
+    inner = k - tilts
     width = limits[1] - limits[0]
     lift, drop = 1 / (1 + np.exp(-theta[k])), 1 / (1 + np.exp(-theta[k + 1]))
     a, b = limits[0] + width * lift, limits[1] - width * drop
@@ -53,23 +62,35 @@ def _expect(
         score[j] = 0.0
     for i in range(rows):
         s, n = counts[0, i], counts[1, i]
-        f = gf = wf = wa = wb = 0.0
-        for j in range(k):
+        f = trend = gf = gt = wf = wt = wa = wb = 0.0
+        for j in range(inner):
             f += design[i, j] * theta[j]
-        nodes = len(_NODES) if spread[i] > 0 else 1
-        for node in range(nodes):
-            z, share = (_NODES[node], _WEIGHTS[node]) if nodes > 1 else (0.0, 1.0)
+        for j in range(inner, k):
+            trend += design[i, j] * theta[j]
+        odds = np.exp(trend) if tilts else 1.0
+        first, stop = (0, 1) if spread[i] == 0 else (1, 4) if spread[i] < _NARROW else (4, 13)
+        for node in range(first, stop):
+            z, share = _NODES[node], _WEIGHTS[node]
             at = (min(max(f + z * spread[i], -REACH), REACH - STEP) + REACH) / STEP
             cell = int(at)
             value = table[cell, 0] + (at - cell) * (table[cell + 1, 0] - table[cell, 0])
             slope = table[cell, 1] + (at - cell) * (table[cell + 1, 1] - table[cell, 1])
-            p = min(max(a + (b - a) * value, _LEAST), 1 - _LEAST)
+            p, by_p, by_trend = a + (b - a) * value, 1.0, 0.0
+            if tilts:
+                part = (p - limits[0]) / width
+                over = 1 / (1 - part + part * odds)
+                p, by_p = limits[0] + width * part * odds * over, odds * over**2
+                by_trend = width * part * (1 - part) * by_p
+            p = min(max(p, _LEAST), 1 - _LEAST)
             if s > 0:
                 total += share * s * np.log(p)
             if s < n:
                 total += share * (n - s) * np.log(1 - p)
             weight = share / (p * (1 - p))
             residual = weight * (s - n * p)
+            gt += residual * by_trend
+            wt += n * weight * by_trend**2
+            residual, weight = residual * by_p, weight * by_p**2
             gf += residual * slope
             score[k] += residual * (1 - value) * da
             score[k + 1] += residual * value * db
@@ -77,9 +98,12 @@ def _expect(
             wa += n * weight * (1 - value) ** 2
             wb += n * weight * value**2
         root = np.sqrt(wf) * (b - a)
-        for j in range(k):
+        for j in range(inner):
             score[j] += gf * (b - a) * design[i, j]
             weighted[i, j] = root * design[i, j]
+        for j in range(inner, k):
+            score[j] += gt * design[i, j]
+            weighted[i, j] = np.sqrt(wt) * design[i, j]
         weighted[i, k], weighted[i, k + 1] = np.sqrt(wa) * da, np.sqrt(wb) * db
     return total
 
@@ -114,6 +138,7 @@ def _climb(
     table: Floats,
     limits: Floats,
     mean: Floats,
+    tilts: int,
     precisions: Floats,
     spread: Floats,
     tolerance: float,
@@ -130,7 +155,7 @@ def _climb(
             theta[j] = thetas[max(rung - 1, 0), j]
         best = -np.inf
         for _ in range(200):
-            height = _expect(design, counts, table, limits, theta, spread, score, weighted)
+            height = _expect(design, counts, table, limits, tilts, theta, spread, score, weighted)
             for j in range(size):
                 height -= precision[j] * (theta[j] - mean[j]) ** 2 / 2
                 score[j] -= precision[j] * (theta[j] - mean[j])
@@ -170,6 +195,7 @@ class Problem(NamedTuple):
     table: Floats
     limits: Floats
     mean: Floats
+    tilts: int = 0
 
 
 def laplace(
@@ -195,19 +221,19 @@ def variational(
     problem: Problem, precision: Floats, theta: Floats, root: Floats, tolerance: float
 ) -> tuple[Floats, Floats, float]:
     """Improve Laplace's theta and root; return them with a bound on the log marginal likelihood."""
-    best = theta, root, -np.inf
+    best, inner = (theta, root, -np.inf), len(theta) - 2 - problem.tilts
     for _ in range(10):
-        # The error of X beta given the two ends, whose own effect on p is close to linear.
-        given = root[:-2, :-2]
-        whitened = problem.design @ given.T
+        # The error of X beta given the ends and tilts, whose own effect on p is close to linear.
+        given = root[:inner, :inner]
+        whitened = problem.design[:, :inner] @ given.T
         spread = np.sqrt(np.einsum("ij,ij->i", whitened, whitened))
         (theta,), (new,), (evidence,) = laplace(problem, precision[None], theta, tolerance, spread)
         # Swap the new Gaussian's volume for the divergence of the one that gave the spread.
-        bound = evidence + np.log(given.diagonal() / new.diagonal()[:-2]).sum()
-        bound += (len(given) - np.vdot(given, given * precision[:-2])) / 2
+        bound = evidence + np.log(given.diagonal() / new.diagonal()[:inner]).sum()
+        bound += (len(given) - np.vdot(given, given * precision[:inner])) / 2
         gain = bound - best[2]
         if gain > 0:
-            best = theta, np.vstack([root[:-2], new[-2:]]), bound
+            best = theta, np.vstack([root[:inner], new[inner:]]), bound
         if abs(gain) < 0.15:
             break
         root = root + 0.7 * (new - root)

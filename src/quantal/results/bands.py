@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from quantal.errors import InputError
+from quantal.errors import InputError, real
 from quantal.models.posterior import DRAWS
 from quantal.numerics.arrays import Floats
 from quantal.numerics.pixels import lattice
@@ -23,7 +23,7 @@ class Band:
 
 def tail_of(level: float) -> float:
     """Return the probability left on each side of a central interval."""
-    if not 0 < level <= MAX_LEVEL:
+    if not 0 < real(level, "level") <= MAX_LEVEL:
         raise InputError(f"level is {level}; give a coverage above 0 and at most {MAX_LEVEL}")
     return (1 - level) / 2
 

@@ -7,15 +7,14 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from quantal.errors import InputError
-from quantal.models.dispersion import replicate_dispersion
+from quantal.errors import InputError, real
 from quantal.models.parametric import Parametric, line_posterior
 from quantal.models.posterior import Model, Posterior
 from quantal.numerics.arrays import Bools, Floats
 from quantal.results import bands, contours, jumps, thresholds
 from quantal.results.adequacy import Adequacy, adequacy
 from quantal.results.curves import Curves, chunks
-from quantal.results.observed import coarsened
+from quantal.results.observed import for_testing
 from quantal.results.query import Query
 from quantal.results.record import record
 from quantal.scales import to_unit
@@ -64,7 +63,7 @@ class Fit:
 
     def exceedance(self, x: ArrayLike, p: float) -> Floats:
         """Return the probability that the response at each level is above p."""
-        if not 0 <= p <= 1:
+        if not 0 <= real(p, "p") <= 1:
             raise InputError(f"p is {p}; give a probability from 0 to 1")
         parts = chunks(self._unit(x))
         return np.concatenate([(self.curves.draws(u) > p).mean(axis=1) for u in parts])
@@ -111,7 +110,7 @@ class Fit:
         if isinstance(self.posterior, contours.Slice):
             raise InputError("a slice has no logistic fit of its own; ask the surface for one")
         trials, limits = self.trials, (self.posterior.floor, self.posterior.ceiling)
-        pooled = trials if replicate_dispersion(trials) > 1 else coarsened(trials)
+        pooled = for_testing(trials)
         line = line_posterior(pooled, "logit", *limits)
         return Fit(trials, Parametric(), line, self.source, self.dropped), adequacy(pooled, line)
 

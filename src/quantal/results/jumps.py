@@ -8,9 +8,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from quantal.errors import InputError
+from quantal.errors import InputError, real
 from quantal.models.posterior import DRAWS
 from quantal.numerics.arrays import Floats, Ints
+from quantal.numerics.warp import crowding, warp
 from quantal.results.bands import tail_of
 from quantal.results.curves import Curves, line_grid
 
@@ -37,13 +38,16 @@ def jumps(
     curves: Curves, size: float, width: float, probability: float, level: float
 ) -> list[Jump]:
     for name, value in (("size", size), ("width", width), ("probability", probability)):
-        if not 0 < value <= 1:
+        if not 0 < real(value, name) <= 1:
             raise InputError(f"a jump's {name} is {value}; give a number above 0 and at most 1")
     tail = tail_of(level)
     levels = curves.trials.u[int(curves.trials.control[0]) :, 0]
     above = np.searchsorted(levels, line_grid(curves.posterior.knots, 257))
     u = np.unique(levels[np.clip([above - 1, above], 0, len(levels) - 1)])
-    p = curves.draws(u[:, None])
+    p, x = curves.draws(u[:, None]), curves.trials.scales[0].from_unit(u)
+    # Where levels crowd at one end, a change must be abrupt among them too.
+    spread = warp(u[:, None], crowding(curves.trials.u))[:, 0]
+    u = np.append(0, np.maximum(np.diff(u), np.diff(spread)).cumsum())
     found = []
     for sign in (1, -1):
         draw, gap = _events(u, sign * p, size, width)
@@ -60,7 +64,7 @@ def jumps(
             first, last = _around(u, gap[one], width)
             lasting = sign * (p[int(np.quantile(last, 0.95))] - p[int(np.quantile(first, 0.05))])
             if min(len(one), int(np.count_nonzero(lasting >= size))) >= probability * DRAWS:
-                found.append(_describe(curves, u, p, draw[one], gap[one], width, tail))
+                found.append(_describe(x, u, p, draw[one], gap[one], width, tail))
             draw, gap = np.delete(draw, close), np.delete(gap, close)
     return sorted(
         (jump for jump in found if abs(jump.size) >= size), key=lambda jump: jump.location
@@ -85,7 +89,7 @@ def _events(u: Floats, p: Floats, size: float, width: float) -> tuple[Ints, Ints
     rise = p[gap + 1, draw] - p[gap, draw]
     # Neighbouring gaps of one draw are one event.
     new = (np.diff(draw, prepend=-1) > 0) | (np.diff(middle[gap], prepend=0) > width)
-    order = np.lexsort((-rise / length[gap], np.cumsum(new)))
+    order = np.lexsort((-rise / np.maximum(length[gap], 1e-30), np.cumsum(new)))
     return draw[order[new]], gap[order[new]]
 
 
@@ -97,11 +101,10 @@ def _around(u: Floats, gap: Ints, width: float) -> tuple[Ints, Ints]:
 
 
 def _describe(
-    curves: Curves, u: Floats, p: Floats, draw: Ints, gap: Ints, width: float, tail: float
+    x: Floats, u: Floats, p: Floats, draw: Ints, gap: Ints, width: float, tail: float
 ) -> Jump:
-    middle = (u[gap] + u[gap + 1]) / 2
     start, end = _around(u, gap, width)
     before, after = float(p[start, draw].mean()), float(p[end, draw].mean())
-    places = [np.median(middle), np.quantile(u[gap], tail), np.quantile(u[gap + 1], 1 - tail)]
-    location, lower, upper = curves.trials.scales[0].from_unit(places).tolist()
+    location = float(np.median(x[gap] + x[gap + 1]) / 2)
+    lower, upper = float(np.quantile(x[gap], tail)), float(np.quantile(x[gap + 1], 1 - tail))
     return Jump(len(draw) / DRAWS, location, lower, upper, after - before, before, after)

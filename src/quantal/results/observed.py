@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from quantal.models.dispersion import replicate_dispersion
 from quantal.numerics.arrays import Floats, Ints
 from quantal.scales import from_unit
 from quantal.trials import NO_REPLICATES, Trials
@@ -44,9 +45,9 @@ def observed(trials: Trials, breaks: Sequence[float]) -> dict[str, Any]:
     return _pooled(trials, share + np.searchsorted(breaks, trials.x[:, 0]) + ~trials.control)
 
 
-def coarsened(trials: Trials) -> Trials:
+def for_testing(trials: Trials) -> Trials:
     """Pool very many levels into cells so narrow that a straight line cannot tell."""
-    if len(trials.x) <= MAX_UNPOOLED:
+    if len(trials.x) <= MAX_UNPOOLED or replicate_dispersion(trials) > 1:
         return trials
     cell = np.zeros(len(trials.x), dtype=int)
     even = np.linspace(0, 1, 4096 if trials.factors == 1 else 96)

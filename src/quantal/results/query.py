@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from quantal.errors import InputError
+from quantal.errors import InputError, real
 from quantal.results.bands import tail_of
 
 
@@ -56,8 +56,9 @@ class Query:
 
     def __post_init__(self) -> None:
         tail_of(self.level)
+        object.__setattr__(self, "at", np.atleast_1d(np.asarray(self.at)).tolist())
         for p in np.ravel(self.thresholds):
-            if not 0 < p < 1:
+            if not 0 < real(p, "a threshold's p") < 1:
                 raise InputError(f"a threshold's p lies between 0 and 1, such as 0.5, not {p:g}")
 
     def targets(self, floor: float, ceiling: float) -> list[tuple[float, bool]]:

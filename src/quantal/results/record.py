@@ -11,9 +11,10 @@ from numpy.typing import ArrayLike
 from quantal.errors import InputError
 from quantal.models.dispersion import replicate_dispersion
 from quantal.numerics.pixels import lattice
+from quantal.results.adequacy import contradicted
 from quantal.results.contours import POINTS, Slice
 from quantal.results.curves import line_grid
-from quantal.results.observed import as_read, landmarks, observed
+from quantal.results.observed import as_read, for_testing, landmarks, observed
 from quantal.results.query import Query
 from quantal.scales import to_unit
 from quantal.version import __version__
@@ -28,6 +29,8 @@ Record = dict[str, Any]
 def record(fit: "Fit", query: Query, grids: bool = True) -> Record:
     """Return everything that is shown of a fit. Text needs no `grids`, and is quicker without."""
     trials = fit.trials
+    if not isinstance(query, Query):
+        raise InputError(f"query is {query!r}; pass one such as quantal.Query(thresholds=[0.9])")
     if trials.factors == 1 and query.slices:
         raise InputError("a slice belongs to a surface, and this is a curve in one factor")
     found = _of_curve(fit, query, grids) if trials.factors == 1 else _of_surface(fit, query, grids)
@@ -61,6 +64,7 @@ def record(fit: "Fit", query: Query, grids: bool = True) -> Record:
         "slices": [],
     }
     whole |= found
+    whole["contradicted"] = not sliced and contradicted(for_testing(trials), fit.posterior)
     whole["logistic"] = None if sliced else _logistic(fit, query, whole["curve"])
     result: Record = plain(whole)
     return result

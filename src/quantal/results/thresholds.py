@@ -4,11 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from quantal.errors import InputError
+from quantal.errors import InputError, real
+from quantal.models.posterior import DRAWS
 from quantal.numerics.arrays import Floats
+from quantal.numerics.normals import evenly
 from quantal.results.bands import quantiles, tail_of
 from quantal.results.curves import Curves
 
+UNLEVELLED = 0.2  # With this share of the rise in the last stretch, half the draws end at 0 or 1.
 SIDES = ("both", "lower", "upper")
 
 
@@ -39,7 +42,6 @@ def threshold(curves: Curves, p: float, level: float, relative: bool, side: str)
     grid = curves.grid
     draws, mean = curves.draws(grid[:, None]), curves.mean(grid[:, None])
     response, targets = target_of(curves, draws, p, relative)
-    rising = _rising(curves, draws)
     excess = mean - response
     lower, upper = quantiles(draws - targets, tail)
     lower, upper = np.minimum(lower, excess), np.maximum(upper, excess)
@@ -58,7 +60,7 @@ def threshold(curves: Curves, p: float, level: float, relative: bool, side: str)
         status = "found" if len(found) == 1 else "multiple"
         if curves.posterior.extends and np.isinf([low, high]).any():
             low, high = _extended(curves, targets, tail, low, high)
-    elif (excess[0] < 0) == rising:
+    elif (excess[0] < 0) == _rising(curves, draws, response):
         status, high = "above_range", np.inf
     else:
         status, low = "below_range", -np.inf
@@ -86,18 +88,19 @@ def threshold_draws(curves: Curves, p: float, relative: bool) -> Floats:
     """Return each draw's first crossing on the unit scale; infinite where it has none."""
     grid = curves.grid
     draws = curves.draws(grid[:, None])
-    excess = draws - target_of(curves, draws, p, relative)[1]
+    response, targets = target_of(curves, draws, p, relative)
+    excess, rising = draws - targets, _rising(curves, draws, response)
     above = excess > 0
     cell, each = (above[1:] != above[0]).argmax(axis=0), np.arange(draws.shape[1])
     before, after = excess[cell, each], excess[cell + 1, each]
     crossed = above[cell + 1, each] != above[0]
     place = grid[cell] + np.diff(grid)[cell] * before / np.where(crossed, before - after, 1)
-    return np.where(crossed, place, np.where(above[0] == _rising(curves, draws), -np.inf, np.inf))
+    return np.where(crossed, place, np.where(above[0] == rising, -np.inf, np.inf))
 
 
 def check_probability(curves: Curves, p: float, relative: bool = False) -> None:
     """Refuse a response probability that the model can never cross."""
-    if not 0 < p < 1:
+    if not 0 < real(p, "p") < 1:
         raise InputError(f"p is {p}; give a probability between 0 and 1, such as 0.5")
     low, high = curves.limits
     if not (relative or low < p < high):
@@ -113,23 +116,34 @@ def target_of(curves: Curves, draws: Floats, p: float, relative: bool) -> tuple[
     if not relative:
         return p, np.asarray(p, dtype=draws.dtype)
     posterior = curves.posterior
-    ends = np.array([draws.min(axis=0), draws.max(axis=0)], dtype=float)
-    # A curve that is still rising or falling at the last level has not shown that end.
-    levels = curves.trials.u[:, 0].clip(0)
-    inner = [max(levels[levels > 0][0], 0.15), min(levels[levels < 1][-1], 0.85)]
-    mean = draws.mean(axis=1)
-    for edge, near in zip(mean[[0, -1]], curves.mean(np.array(inner)[:, None]), strict=True):
-        end = int(edge > near)
-        if abs(edge - near) > 0.1 * np.ptp(mean) and edge == (mean.min(), mean.max())[end]:
-            ends[end] = end
+    trials, ends = curves.trials, _ends(curves, draws)
     if posterior.asymptotes is not None:
         ends = np.where(np.isnan(posterior.asymptotes), ends, posterior.asymptotes)
-    if curves.trials.factors == 1 and curves.trials.control[0]:
-        ends[0 if curves.trials.rises_from_control else 1] = curves.draws(curves.trials.u[:1])[0]
+    if trials.x[0, 0] == 0:  # No dose gives the background, on either kind of scale.
+        ends[0 if trials.rises_from_control else 1] = curves.draws(trials.u[:1])[0]
     floor = ends[0] if posterior.floor is None else posterior.floor
     ceiling = ends[1] if posterior.ceiling is None else posterior.ceiling
     targets = np.asarray(floor + p * (ceiling - floor))
     return float(targets.mean()), targets
+
+
+def _ends(curves: Curves, draws: Floats) -> Floats:
+    """Return each draw's floor and ceiling: its extremes, or further if it has not levelled off.
+
+    The more of its rise that the curve makes in the last stretch, the nearer to 0 or 1 that end is.
+    """
+    ends, mean = np.array([draws.min(axis=0), draws.max(axis=0)], dtype=float), draws.mean(axis=1)
+    levels = curves.trials.u[:, 0].clip(0)
+    inner = [
+        max(levels[levels > 0].min(initial=1), 0.15),
+        min(levels[levels < 1].max(initial=0), 0.85),
+    ]
+    for edge, near in zip(mean[[0, -1]], curves.mean(np.array(inner)[:, None]), strict=True):
+        end = int(edge > near)
+        if edge != near and edge == (mean.min(), mean.max())[end]:
+            still_rising = abs(edge - near) / np.ptp(mean) / UNLEVELLED
+            ends[end] += (end - ends[end]) * np.minimum(2 * evenly(DRAWS) * still_rising**2, 1)
+    return ends
 
 
 def crossings(grid: Floats, excess: Floats) -> Floats:
@@ -139,7 +153,14 @@ def crossings(grid: Floats, excess: Floats) -> Floats:
     return np.asarray(grid[cell] + share * (grid[cell + 1] - grid[cell]))
 
 
-def _rising(curves: Curves, draws: Floats) -> bool:
+def _rising(curves: Curves, draws: Floats, response: float) -> bool:
     """A curve is taken to rise with the level, unless the model or the data say that it falls."""
-    monotone = curves.posterior.monotone
-    return monotone > 0 if monotone else bool(np.mean(draws[-1] < draws[0]) < 0.9)
+    trials, falls = curves.trials, np.mean(draws[-1] < draws[0])
+    if curves.posterior.monotone:
+        return curves.posterior.monotone > 0
+    s, n = trials.successes, trials.trials
+    if not 0.1 < falls < 0.9 or s.sum() <= response * n.sum():
+        return bool(falls < 0.9)
+    # A flat curve above the target may be one of survivors, whose threshold is at a higher dose.
+    control_above = trials.control[0] and s[0] > response * n[0]
+    return not (control_above or np.arange(len(n)) @ (s * n.sum() - n * s.sum()) < 0)

@@ -22,6 +22,8 @@ def plot(record: Record, ax: Axes | None) -> Axes:
     """Draw on the given axes, or on a new pyplot figure, and return the first axes."""
     if ax is None:
         return figure(record, shown_figure).axes[0]
+    if not isinstance(ax, Axes):
+        raise InputError(f"ax is {ax!r}, not axes; to save a plot, use plot().figure.savefig(path)")
     if record["kind"] == "surface":
         surface_plot.plot_surface(ax, record)
     elif record["kind"] == "curve":

@@ -13,6 +13,7 @@ from typing import IO, Any
 from quantal.errors import InputError
 
 PathLike = str | os.PathLike[str]
+STARTS = {"table": b"group,p,estimate,", "report": b"<!doctype html>"}
 
 
 def check_outputs(outputs: Iterable[PathLike | None], inputs: Iterable[Any] = ()) -> None:
@@ -31,6 +32,15 @@ def check_outputs(outputs: Iterable[PathLike | None], inputs: Iterable[Any] = ()
             raise InputError(f"{path} is the input, and would be replaced: choose another name")
         if path.resolve() in [other.resolve() for other in targets[:i]]:
             raise InputError(f"{path} is named for two outputs: give each its own name")
+
+
+def check_replaceable(path: PathLike | None, kind: str) -> None:
+    """Let a table or a report replace an older one, and no other file: it may hold data."""
+    if path is not None and (file := Path(path).expanduser()).is_file():
+        with file.open("rb") as old:
+            start = old.read(len(STARTS[kind]))
+        if start and start.lower() != STARTS[kind]:
+            raise InputError(f"{path} exists, and is not an older {kind}: choose another name")
 
 
 def plot_format(path: PathLike) -> str:

@@ -48,6 +48,8 @@ def results(record: Record, most: int | None = None) -> list[Section]:
     for group in record["groups"]:
         asked = [part for part in sections.results(group) if part.title != "Thresholds"]
         parts += [_named(part, group) for part in asked if part.table]
+    if doubtful := [group["name"] for group in record["groups"] if group["contradicted"]]:
+        parts.append(Section("Settings", notes=[f"{', '.join(doubtful)}: {wording.CONTRADICTED}"]))
     if record["failed"]:
         failures = [f"{failure['group']}: {failure['reason']}." for failure in record["failed"]]
         parts.append(Section("Groups that could not be fitted", notes=failures))

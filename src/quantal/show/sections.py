@@ -24,6 +24,7 @@ def answers(record: Record, tabled: bool = False) -> list[str]:
     thresholds = [t for t in record["thresholds"] if not (tabled and t["status"] == "found")]
     widened = record["dispersion"]["factor"] > 1
     return [
+        *[wording.CONTRADICTED] * record["contradicted"],
         *(wording.threshold_sentence(threshold, factor) for threshold in thresholds),
         *(wording.jump_sentence(jump, record) for jump in record["jumps"]),
         *(wording.contour_sentence(contour, record) for contour in record["contours"]),

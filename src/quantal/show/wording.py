@@ -6,6 +6,11 @@ from quantal.show.format import count, digits_for, number, percent, rounded
 
 Record = dict[str, Any]
 
+CONTRADICTED = (
+    "The data contradict the floor, ceiling or direction that was set (p < 0.001): "
+    "do not rely on this fit, and try it without them."
+)
+
 
 def title(record: Record) -> str:
     names = [f["name"] + (" (log scale)" if f["log"] else "") for f in record["factors"]]

@@ -69,7 +69,7 @@ def read_columns(
     reading = reading or Reading()
     x = list(x) if isinstance(x, list | tuple) else [x]
     if not all(isinstance(name, str | int | None) for name in (*x, y, trials, by)):
-        raise InputError("with data, give x, y and trials as the names of its columns")
+        raise InputError("with data, give x, y, trials and by as the names of its columns")
     names = [label(name) for name in (*x, y, trials, by) if name is not None]
     if len(x) not in (1, 2):
         raise InputError(f"one or two factors can be fitted, and {len(x)} were named")
@@ -148,6 +148,6 @@ def _whole_rows(rows: Ints, values: list[Floats], names: list[str], reading: Rea
         raise InputError(
             f"row {rows[first]}: {names[missing[:, first].argmax()]} has no value (it is empty, "
             f"n/a or an error){more}; leave such rows out with --drop-missing, or say which "
-            "rows are data with --rows"
+            "rows are data with --rows (in Python, Reading has the same options)"
         )
     return whole

@@ -71,6 +71,8 @@ class Numbers:
             if value is None and not is_missing(cell):
                 other = parse(cell, ",."[mark == ","]) is not None
                 cause = f"and the decimal mark is {mark!r}" if other else "not a number"
+                if label(cell).casefold().startswith(("control", "ctrl", "blank", "vehicle")):
+                    cause += " (give a control the level 0)"
                 raise InputError(
                     f"row {rows[i]}: {name} is {quoted(cell)}, {cause}; {not_data(rows[i])}"
                 )

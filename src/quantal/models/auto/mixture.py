@@ -15,6 +15,7 @@ from quantal.models.auto.smooth import PROPOSALS, Smooth, draw_smooth, importanc
 from quantal.models.auto.steps import draw_steps, fit_steps, staircase_weights
 from quantal.models.posterior import DRAWS, Posterior
 from quantal.numerics.arrays import Floats, Ints
+from quantal.numerics.warp import crowding, unwarp, warp
 from quantal.trials import Trials
 
 BATCH = 20  # Proposals come in batches, so the many shapes of slight weight take turns.
@@ -22,12 +23,16 @@ _EVEN = np.linspace(0, 1, 129)
 
 
 class Average(NamedTuple):
-    """The draws: first `counts` from each of the smooth `fits`, then step functions."""
+    """The draws: first `counts` from each of the smooth `fits`, then step functions.
+
+    `evidence` is the log marginal likelihood, and `steep` the short gaps that a curve rises in.
+    """
 
     sample: Sample
     fits: list[Smooth]
     counts: Ints
-    knots: Floats
+    evidence: float
+    steep: Ints
 
 
 def fit_mixture(
@@ -40,22 +45,32 @@ def fit_mixture(
     if mirrored:
         s, limits, free = n - s, 1 - limits[::-1], free[::-1]
     counts = np.array([s, n]) / dispersion if dispersion > 1 else np.array([s, n])
-    if trials.factors == 1:
-        bins, start = curve_bins(trials.u, counts, limits), None
-        if np.isinf(trials.u[0, 0]):
-            start = int((monotone > 0 if monotone else trials.rises_from_control) == mirrored)
-        lean = (-1 if mirrored else 1) * prior.lean(floor, ceiling, monotone)
-        average = _curve(bins, free, start, lean)
-    else:
-        average = _surface(surface_bins(trials.u, counts, limits), free)
-    sample = replace(average.sample, ends=1 - average.sample.ends) if mirrored else average.sample
+    bins = (curve_bins if trials.factors == 1 else surface_bins)(trials.u, counts, limits)
+    start = None
+    if trials.factors == 1 and np.isinf(trials.u[0, 0]):
+        start = int((monotone > 0 if monotone else trials.rises_from_control) == mirrored)
+    lean = (-1 if mirrored else 1) * prior.lean(floor, ceiling, monotone)
+
+    def on_scale(medians: tuple[float, ...]) -> Average:
+        seen = replace(bins, u=warp(bins.u, medians))
+        found = _curve(seen, free, start, lean) if trials.factors == 1 else _surface(seen, free)
+        return found._replace(sample=replace(found.sample, medians=medians))
+
+    # Levels that crowd at one end are also tried on a scale that spreads them out.
+    scales = dict.fromkeys([(0.5,) * trials.factors, crowding(trials.u)])
+    average = max(map(on_scale, scales), key=lambda found: found.evidence)
+    sample = average.sample.mirrored() if mirrored else average.sample
     shared = _describe(average._replace(sample=sample))
     shared |= {"floor": floor, "ceiling": ceiling, "dispersion": dispersion, "sample": sample}
     if trials.factors == 2:
         return Surface(**shared)
-    weights = np.zeros(len(average.knots))
-    weights[average.knots.searchsorted(bins.u[:, 0])] = bins.counts[1]
-    return Curve(**shared, monotone=monotone, knots=average.knots, weights=weights)
+    # A short gap in which the curve changes much needs knots of its own.
+    u, steep = bins.u[:, 0], average.steep
+    inside = u[steep] + np.outer(np.arange(1, 16) / 16, bins.gaps[steep])
+    knots = np.unique(np.concatenate([_EVEN, unwarp(_EVEN, *sample.medians), u, inside.ravel()]))
+    weights = np.zeros(len(knots))
+    weights[knots.searchsorted(u)] = bins.counts[1]
+    return Curve(**shared, monotone=monotone, knots=knots, weights=weights)
 
 
 def _curve(bins: Bins, free: Ends, start: int | None, lean: float) -> Average:
@@ -78,11 +93,8 @@ def _curve(bins: Bins, free: Ends, start: int | None, lean: float) -> Average:
         weights *= _one_way_weights(every, lean, bins)
     chosen = np.arange(PROPOSALS).repeat(allot(weights, DRAWS))
     counts = np.diff(chosen.searchsorted(proposed[: len(fits)].cumsum()), prepend=0)
-    # A short gap in which the curve changes much needs knots of its own.
     steep = np.flatnonzero((np.abs(change) > 0.1) & (bins.gaps < 0.1) & np.isfinite(u[:-1]))
-    inside = u[steep] + np.outer(np.arange(1, 16) / 16, bins.gaps[steep])
-    knots = np.unique(np.concatenate([_EVEN, u, inside.ravel()]))
-    return Average(every.take(chosen), fits, counts, knots)
+    return Average(every.take(chosen), fits, counts, np.logaddexp.reduce(evidence), steep)
 
 
 def _one_way_weights(sample: Sample, lean: float, bins: Bins) -> Floats:
@@ -100,12 +112,12 @@ def _surface(bins: Bins, free: Ends) -> Average:
     evidence = np.array([fit.evidence for fit in fits])
     counts = 2 * allot(np.exp(evidence - evidence.max()), DRAWS // 2)
     sample = draw_smooth(fits, counts, bins, np.random.default_rng(0))[0]
-    return Average(sample, fits, counts, np.empty(0))
+    return Average(sample, fits, counts, np.logaddexp.reduce(evidence), counts[:0])
 
 
 def _describe(average: Average) -> dict[str, Any]:
     """Return each family's share, the effective number of parameters, and the asymptotes."""
-    sample, fits, counts, _ = average
+    sample, fits, counts = average[:3]
     smooth = int(counts.sum())
     shares = {"steps": DRAWS - smooth}
     parameters = DRAWS - smooth + 2.0 * np.count_nonzero(sample.jumps[:, 1] >= smooth)

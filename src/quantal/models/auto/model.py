@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from quantal.errors import InputError
+from quantal.errors import InputError, real
 from quantal.models.dispersion import with_dispersion
 from quantal.models.posterior import Posterior
 from quantal.trials import Trials
@@ -36,8 +36,8 @@ class Auto:
     def __post_init__(self) -> None:
         if self.monotone not in DIRECTIONS:
             raise InputError(f"monotone is {self.monotone!r}; choose 'increasing' or 'decreasing'")
-        low = 0 if self.floor is None else self.floor
-        high = 1 if self.ceiling is None else self.ceiling
+        low = 0 if self.floor is None else real(self.floor, "floor")
+        high = 1 if self.ceiling is None else real(self.ceiling, "ceiling")
         if not 0 <= low < high <= 1:
             raise InputError(
                 f"the floor is {low} and the ceiling {high}; they need 0 <= floor < ceiling <= 1"

@@ -10,16 +10,30 @@ from quantal.models.posterior import Posterior
 from quantal.numerics.arrays import Floats
 from quantal.numerics.response import between_rows
 
+REMEMBERED = 4096
+
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Surface(Posterior):
     sample: Sample
 
     def draws(self, u: Floats) -> Floats:
-        return self.sample.at(u)
+        return self._at(u).copy()
 
     def mean(self, u: Floats) -> Floats:
-        return np.asarray(self.draws(u).mean(axis=1), dtype=float)
+        return np.asarray(self._at(u).mean(axis=1), dtype=float)
+
+    def _at(self, u: Floats) -> Floats:
+        return (
+            _evaluate(self.sample, u.astype(float).tobytes())
+            if len(u) <= REMEMBERED
+            else self.sample.at(u)
+        )
+
+
+@lru_cache(maxsize=2)  # An estimate, a band and a contour ask for the same points in turn.
+def _evaluate(sample: Sample, points: bytes) -> Floats:
+    return sample.at(np.frombuffer(points).reshape(-1, 2))
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

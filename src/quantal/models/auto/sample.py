@@ -4,20 +4,22 @@ p(u) = floor + (ceiling - floor) F(sum of coefficients times terms + sum of the 
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from quantal.models.auto import basis
 from quantal.numerics.arrays import Floats, Ints
 from quantal.numerics.response import respond_all
+from quantal.numerics.warp import warp
 
 
 @dataclass(frozen=True, eq=False)
 class Sample:
     """`coefficients` is (terms, draws), and `ends` (2, draws); the first term is the constant.
 
-    A row of `jumps` is (place, draw, size), and the rows are sorted by place.
+    A row of `jumps` is (place, draw, size), and the rows are sorted by place. A surface may have
+    `tilts`, (2, draws), as in numerics.latent. `medians` set the scale, as in numerics.warp.
     """
 
     terms: Ints
@@ -25,13 +27,27 @@ class Sample:
     links: Ints
     ends: Floats
     jumps: Floats
+    tilts: Floats | None = None
+    limits: tuple[float, float] = (0, 1)
+    medians: tuple[float, ...] = ()
 
     def at(self, u: Floats) -> Floats:
         """Return the (points, draws) probabilities."""
+        u = warp(u, self.medians)
         table = basis.functions(u, self.terms.max()).astype(np.float32)
         f = basis.design(table, self.terms).T @ self.coefficients
         respond_all(f, finite(u[:, 0]), self.jumps, self.links, self.ends)
+        if self.tilts is not None and (tilted := np.flatnonzero(self.tilts.any(axis=0))).size:
+            low, high = self.limits
+            share = ((f[:, tilted] - low) / (high - low)).clip(0, 1)
+            raised = share * np.exp(table[basis.LINE].T @ self.tilts[:, tilted])
+            f[:, tilted] = low + (high - low) * raised / (1 - share + raised)
         return np.asarray(f)
+
+    def mirrored(self) -> "Sample":
+        """Return 1 - p for every draw."""
+        tilts, (low, high) = None if self.tilts is None else -self.tilts, self.limits
+        return replace(self, ends=1 - self.ends, tilts=tilts, limits=(1 - high, 1 - low))
 
     def take(self, draws: Ints) -> "Sample":
         """Return these draws, which are sorted and may repeat."""

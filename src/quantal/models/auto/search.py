@@ -16,6 +16,7 @@ NEGLIGIBLE = 5.0  # A fit whose log evidence is this far below the best gets no 
 TOO_SHORT = 2.5  # After a length scale falls this far behind, shorter ones are not tried.
 MAX_JUMPS = 24
 FEW_LEVELS = 20
+MANY_TERMS = 140
 
 
 class Search:
@@ -33,7 +34,7 @@ class Search:
         self._shortest = [
             0.9 * np.diff(each).max(initial=0) if len(each) <= FEW_LEVELS else 0 for each in levels
         ]
-        self._most_terms = 140 + bins.counts[1].sum() / 50
+        self._most_terms = MANY_TERMS + bins.counts[1].sum() / 50
         self.fits: list[Smooth] = []
         self._designs: dict[tuple[basis.Bends, float], Floats] = {}
 
@@ -105,7 +106,7 @@ class Search:
             terms, mean, start, precisions, log_priors = _priors(
                 family, bends, self.controls, self.start, len(gaps)
             )
-            if len(terms) > self._most_terms or (len(terms) > 140 and not gaining):
+            if len(terms) > self._most_terms or (len(terms) > MANY_TERMS and not gaining):
                 continue  # A large basis is slow, and is tried only while finer ones do better.
             key = bends, family.smoothness
             if key not in self._designs:
@@ -113,7 +114,10 @@ class Search:
             design = self._designs[key]
             if gaps:
                 design = np.hstack([design, np.arange(len(design))[:, None] > gaps])
-            problem = Problem(design, self.bins.counts, TABLES[family.link], self.bins.limits, mean)
+            if family.tilts:
+                design = np.hstack([design, design[:, 1:3]])
+            table, bins = TABLES[family.link], self.bins
+            problem = Problem(design, bins.counts, table, bins.limits, mean, family.tilts)
             thetas, roots, evidences = laplace(problem, precisions, start, TOLERANCE)
             evidences = (evidences + log_priors).tolist()
             top = max(evidences)
@@ -169,16 +173,16 @@ def _priors(
     """Return the terms, the prior mean, a first guess, and each rung's precision and log weight."""
     terms, shape = basis.process(bends, family.smoothness, controls)
     factors = len(bends)
-    mean = np.zeros(len(terms) + jumps + 2)
+    mean = np.zeros(len(terms) + jumps + family.tilts + 2)
     mean[-2:] = np.where(family.ends, prior.END_MEAN, PINNED)
     if start is not None and family.name == "sigmoid":
         mean[basis.CONTROL] = 1000 if start else -1000
     guess = mean.copy()
     guess[-2:] = np.minimum(mean[-2:], -2.5)
-    variances = []
+    variances, outer = [], [prior.TILT**2] * family.tilts + [prior.END_SD**2] * 2
     for slope, amplitude in family.rungs:
         jump = amplitude**2 / jumps if family is prior.ROUGH else prior.JUMP**2
-        variance = np.concatenate([shape * amplitude**2, [jump] * jumps, [prior.END_SD**2] * 2])
+        variance = np.concatenate([shape * amplitude**2, [jump] * jumps, outer])
         # A constant must be free to offset a bend, but for a fan, which starts from its constant.
         offset = prior.LEVEL if "ramp" in bends else amplitude
         variance[0] = prior.LEVEL**2 + factors * (0.3 * slope) ** 2 + offset**2 / 2

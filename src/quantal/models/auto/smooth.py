@@ -1,5 +1,6 @@
 """Fitted smooth shapes, and draws from them."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -57,6 +58,7 @@ def draw_smooth(
     distinct = np.unique(np.concatenate(keys))
     coefficients = np.zeros((len(distinct), total), dtype=np.float32)
     ends, ratio, jumps, start = np.empty((2, total)), np.empty(total), [], 0
+    tilts = np.zeros((2, total), dtype=np.float32)
     for (fit, count), key in zip(used, keys, strict=True):
         part, start = slice(start, start + count), start + count
         z = normals(len(fit.theta), PROPOSALS)[:, part]
@@ -65,6 +67,8 @@ def draw_smooth(
             theta[: len(key)],
             theta[-2:],
         )
+        if fit.family.tilts:
+            tilts[:, part] = theta[-4:-2]
         volume = np.log(fit.precision * fit.root.diagonal() ** 2).sum()
         squares = (
             np.einsum("ij,ij->j", z, z) - fit.precision @ (theta - fit.problem.mean[:, None]) ** 2
@@ -84,7 +88,9 @@ def draw_smooth(
             jumps.append(rows.reshape(-1, 3))
     terms = np.column_stack(np.divmod(distinct, basis.FUNCTIONS)[::-1][:factors])
     links = np.repeat([fit.family.link for fit in fits], counts)
-    return Sample(terms, coefficients, links, ends_of(ends, *bins.limits), by_place(jumps)), ratio
+    low, high = bins.limits.tolist()
+    sample = Sample(terms, coefficients, links, ends_of(ends, low, high), by_place(jumps))
+    return replace(sample, tilts=tilts, limits=(low, high)), ratio
 
 
 def importance(sample: Sample, ratio: Floats, bins: Bins) -> Floats:
