@@ -131,3 +131,12 @@ def test_a_surface_on_a_grid_of_groups_with_a_floor_and_a_log_scale():
 def test_pooling_many_points_keeps_the_surface():
     fit = q.fit(*rows(plane, 100_000, factors=2))
     assert fit.predict(SQUARE) == pytest.approx(plane(*SQUARE.T), abs=0.01)
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_a_surface_follows_an_edge_with_a_trend_on_either_side(sign):
+    def truth(u, v):
+        return expit(sign * (2.5 * v - 3 + 2.5 * (u + 0.3 * v > 0.6)))
+
+    fit = q.fit(*rows(truth, 3000, factors=2))
+    assert np.mean((fit.predict(SQUARE) - truth(*SQUARE.T)) ** 2) < 0.0015

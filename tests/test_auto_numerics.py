@@ -12,7 +12,7 @@ from quantal.models.auto import prior
 from quantal.models.auto.bins import Bins
 from quantal.models.auto.search import Search
 from quantal.models.auto.smooth import PROPOSALS, draw_smooth, importance
-from quantal.numerics import chain, latent, links
+from quantal.numerics import chain, latent, links, warp
 from quantal.numerics.isotonic import make_rising
 
 UNIT = np.array([0.0, 1.0])
@@ -123,3 +123,31 @@ def test_the_logistic_ed50_of_the_beetles_has_the_delta_methods_interval():
     assert (found.estimate, found.lower, found.upper) == pytest.approx(
         (59.118, 58.097, 60.156), abs=0.03
     )
+
+
+def test_laplace_finds_the_mode_with_a_trend_outside_the_link():
+    rng = np.random.default_rng(0)
+    design, n = np.column_stack([np.ones(60), rng.normal(size=(60, 2))]), np.full(60, 100.0)
+    mean, precision, limits = np.array([0, 0, 0, -2.0, -2.0]), np.full(5, 0.2), np.array([0.1, 0.9])
+
+    def response(theta):
+        low, high = special.expit(theta[3]), special.expit(-theta[4])
+        inner = low + (high - low) * special.expit(design[:, :2] @ theta[:2])
+        return 0.1 + 0.8 * special.expit(special.logit(inner) + theta[2] * design[:, 2])
+
+    def loss(theta):
+        return precision @ (theta - mean) ** 2 / 2 - stats.binom.logpmf(s, n, response(theta)).sum()
+
+    s = rng.binomial(100, response(np.array([0.5, 5, 0.7, -1.5, -1.5]))) * 1.0
+    problem = latent.Problem(design, np.array([s, n]), links.TABLES[0], limits, mean, tilts=1)
+    (theta,), _, _ = latent.laplace(problem, precision[None], mean, 1e-10)
+    assert theta == pytest.approx(optimize.minimize(loss, mean).x, abs=5e-3)
+
+
+@pytest.mark.parametrize("way", [1, -1])
+def test_the_warp_spaces_doubling_doses_evenly(way):
+    doses = way * 2.0 ** np.arange(7)
+    u = ((doses - doses.min()) / np.ptp(doses))[::way, None]
+    medians = warp.crowding(u)
+    assert warp.warp(u, medians)[:, 0] == pytest.approx(np.linspace(0, 1, 7))
+    assert warp.unwarp(np.linspace(0, 1, 7), *medians) == pytest.approx(u[:, 0])

@@ -126,3 +126,53 @@ def test_a_curve_that_levels_off_low_has_positive_limits():
 def test_bad_data_are_named(arguments, message):
     with pytest.raises(q.InputError, match=message):
         q.fit(*arguments)
+
+
+@every_model
+@pytest.mark.parametrize("text", ["0:20/20 1:20/20 2:20/20 4:20/20", "1:20/20 2:20/20 4:19/20"])
+def test_survivors_of_a_harmless_compound_have_their_threshold_above_the_doses(model, text):
+    found = counts(text, model, log_x=True).threshold(0.5)
+    assert (found.status, found.upper) == ("above_range", np.inf)
+
+
+def test_the_level_zero_is_the_background_on_a_linear_scale_too():
+    x = np.array([0, 5, 10, 25, 50, 100])
+    fit = q.fit(x, np.rint(1000 - 900 * np.exp(-x / 100)), 1000, q.Auto(ceiling=1))
+    found = fit.threshold(0.1, relative=True)
+    assert found.response == pytest.approx(0.19, abs=0.01) and found.lower < 10.5 < found.upper
+
+
+def test_levels_that_crowd_at_one_end_need_no_log_scale():
+    held = []
+    for seed in range(20):
+        rng = np.random.default_rng(seed)
+        x = rng.lognormal(0, 2, 400)
+        fit = q.fit(x * (-1) ** seed, rng.random(400) < 1 / (1 + x**-1.5))
+        assert fit.jumps() == [] and fit.logistic()[1].verdict == "inadequate"
+        found = fit.threshold(0.5)
+        held.append(found.lower < (-1) ** seed < found.upper < found.lower + 1)
+    assert np.mean(held) >= 0.85
+
+
+def test_settings_that_the_data_contradict_are_named():
+    falling = "1:19/20 2:15/20 4:6/20 8:1/20"
+    assert "contradict" in str(counts(falling, q.Auto("increasing")))
+    assert "contradict" in str(counts(falling, q.Auto(ceiling=0.5)))
+    assert "contradict" not in str(counts(falling, q.Auto("decreasing")))
+
+
+@pytest.mark.parametrize(
+    "mistake, message",
+    [
+        (lambda _: q.fit(np.ma.array([1, 2, 9], mask=[0, 0, 1]), [0, 1, 1]), "index 2"),
+        (lambda _: q.fit(np.array([1, 2], "timedelta64[h]"), [0, 1]), "plain numbers"),
+        (lambda _: q.fit([1, 2], [0, 1], log_x="no"), "True or False"),
+        (lambda _: q.Auto(floor="0.5"), "one number"),
+        (lambda fit: fit.threshold([0.1, 0.5]), "one number"),
+        (lambda fit: fit.summary(0.9), "Query"),
+        (lambda fit: fit.plot("a.png"), "savefig"),
+    ],
+)
+def test_likely_mistakes_are_named(mistake, message):
+    with pytest.raises(q.InputError, match=message):
+        mistake(counts("1:1/9 2:8/9"))

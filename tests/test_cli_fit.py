@@ -142,3 +142,14 @@ def test_compiling_is_announced_only_when_it_happens(tmp_path):
     line = [sys.executable, tmp_path / "script.py", "add"]
     first, second = (subprocess.run(line, capture_output=True, check=True) for _ in range(2))
     assert first.stderr.count(b"compiling") == 1 and second.stderr == b""
+
+
+@pytest.mark.parametrize("flag", ["--table", "--report"])
+def test_a_table_or_report_replaces_only_an_older_one(command, flag):
+    line, before = (
+        "fit budworms.csv --x dose --y dead --trials n --by sex",
+        Path("beetles.csv").read_bytes(),
+    )
+    assert [command(f"{line} {flag} out")[0] for _ in range(2)] == [0, 0]
+    status, _, err = command(f"{line} {flag} beetles.csv")
+    assert status == 2 and "not an older" in err and Path("beetles.csv").read_bytes() == before

@@ -240,3 +240,9 @@ def test_from_a_sheet_to_a_fit_to_the_next_sheet(tmp_path):
     assert result["done"] == 80 and result["gain"] > 1.3
     assert all(5 < level < 16 for level in result["levels"])
     assert rows_of(tmp_path / "b.csv")[0] == header
+
+
+def test_a_guessed_curve_is_a_pilot_whose_trials_span_its_rise(tmp_path):
+    line = "plan --logistic 5,6 --bounds 0,10 --n 120 --levels 6 --target 0.5 --json"
+    levels = np.array(json.loads(command(tmp_path, line).stdout)["levels"])
+    assert np.mean(levels) == pytest.approx(5, abs=0.01) and 0.1 < np.diff(levels).min() < 0.4

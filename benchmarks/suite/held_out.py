@@ -7,36 +7,33 @@ from scipy.special import expit
 from scipy.stats import beta, qmc
 
 SMOOTH_CURVES = {
-    "arctangent": lambda x: 0.5 + 0.3 * np.arctan(9 * (x - 0.4)),
-    "gompertz": lambda x: 0.95 * np.exp(-12 * np.exp(-7 * x)),
-    "square_root": lambda x: 0.05 + 0.85 * np.sqrt(x),
-    "beta_cdf": lambda x: beta.cdf(x, 5, 2),
-    "two_humps": lambda x: 0.15 + 0.5 * np.exp(-((x - 0.25) ** 2) / 0.02) + 0.6 * x**4,
-    "damped": lambda x: 0.5 + 0.4 * np.exp(-2 * x) * np.cos(9 * x),
-    "hockey_stick": lambda x: 0.08 + 1.4 * np.maximum(x - 0.45, 0),
+    "algebraic": lambda x: 0.5 + 0.42 * (z := 6 * (x - 0.55)) / np.hypot(1, z),
+    "saturating": lambda x: 0.04 + 1.05 * x / (0.2 + x),
+    "beta_cdf": lambda x: beta.cdf(x, 2.5, 4),
+    "shoulder": lambda x: 0.1 + 0.8 * x + 0.1 * np.sin(9 * x),
+    "bathtub": lambda x: 0.1 + 0.6 * np.exp(-9 * x) + 0.7 * x**5,
+    "chirp": lambda x: 0.45 + 0.3 * np.sin(9 * x**2),
+    "downturn": lambda x: 0.9 * expit(14 * (x - 0.3)) * expit(9 * (1.05 - x)),
 }
 SHARP_CURVES = {
-    "drop": lambda x: np.where(x < 0.3, 0.7, 0.3),
-    "sawtooth": lambda x: 0.1 + 0.8 * (2 * x % 1),
-    "blocks": lambda x: np.array([0.2, 0.8, 0.4, 0.9])[np.digitize(x, [0.15, 0.45, 0.7])],
-    "cutoff": lambda x: np.where(x < 0.8, expit(9 * (x - 0.35)), 0.1),
-    "switch_on": lambda x: np.where(x < 0.55, 0.0, 0.6),
+    "ledge": lambda x: np.where(x < 0.18, 0.85, 0.45),
+    "two_ramps": lambda x: np.where(x < 0.6, 0.8 - 0.5 * x, 0.9 * x - 0.45),
+    "terraces": lambda x: np.array([0.5, 0.1, 0.7, 0.3])[np.digitize(x, [0.25, 0.4, 0.78])],
+    "reset": lambda x: np.where(x < 0.65, 0.1 + 1.9 * x**2, 0.25),
+    "pulse": lambda x: np.where(abs(x - 0.35) < 0.12, 0.7, 0.02),
 }
 SMOOTH_SURFACES = {
-    "synergy": lambda u, v: expit(-3 + 1.5 * u + 1.5 * v + 6 * u * v),
-    "quarter_circle": lambda u, v: 0.03 + 0.94 * expit(9 * (np.hypot(u, v) - 0.75)),
-    "two_hills": lambda u, v: (
-        0.1
-        + 0.7 * np.exp(-((u - 0.25) ** 2 + (v - 0.3) ** 2) / 0.06)
-        + 0.6 * np.exp(-((u - 0.8) ** 2 + (v - 0.75) ** 2) / 0.05)
-    ),
-    "tilted": lambda u, v: 0.15 + 0.4 * u + 0.3 * v,
+    "antagonism": lambda u, v: expit(-2.5 + 5 * u + 4.5 * v - 6 * u * v),
+    "haber": lambda u, v: 1 - np.exp(-3 * (u + 0.1) ** 1.5 * (v + 0.1)),
+    "valley": lambda u, v: 0.85 - 0.7 * np.exp(-((v - 0.2 - 0.6 * u**2) ** 2) / 0.09),
+    "ripple": lambda u, v: expit(3 * (v - 0.5) + np.sin(6 * u + 2 * v)),
 }
 SHARP_SURFACES = {
-    "hyperbola": lambda u, v: np.where(u * v > 0.2, 0.9, 0.2),
-    "diamond": lambda u, v: np.where(abs(u - 0.5) + abs(v - 0.45) < 0.4, 0.15, 0.8),
-    "ramp_edge": lambda u, v: 0.05 + 0.4 * u + 0.45 * (v > 0.3 + 0.4 * u),
+    "wavy_edge": lambda u, v: np.where(v > 0.5 + 0.18 * np.sin(5 * u), 0.85, 0.12),
+    "wedge": lambda u, v: np.where(v > 0.15 + 1.4 * abs(u - 0.45), 0.2, 0.9),
+    "fault": lambda u, v: np.where(u**2 + v > 0.8, 0.95 - 0.25 * u, 0.1 + 0.2 * v),
 }
+
 CURVES = SMOOTH_CURVES | SHARP_CURVES
 SURFACES = SMOOTH_SURFACES | SHARP_SURFACES
 

@@ -35,7 +35,8 @@ def unwarp(w: Floats, median: float) -> Floats:
 
 
 def _steepness(median: float) -> float:
-    return (1 - 2 * median) / max(median, 1e-12) ** 2
+    """Single precision drops the last digits, which depend on the user's units."""
+    return float(np.float32((1 - 2 * median) / max(median, 1e-12) ** 2))
 
 
 def _spread(u: Floats, median: float) -> Floats:

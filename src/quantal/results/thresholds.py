@@ -11,7 +11,7 @@ from quantal.numerics.normals import evenly
 from quantal.results.bands import quantiles, tail_of
 from quantal.results.curves import Curves
 
-UNLEVELLED = 0.2  # With this share of the rise in the last stretch, half the draws end at 0 or 1.
+UNLEVELLED = 0.3  # With this share of the rise in the last stretch, half the draws end at 0 or 1.
 SIDES = ("both", "lower", "upper")
 
 

@@ -15,6 +15,8 @@ from quantal.numerics.links import CLOGLOG, LINEAR, LOGIT, LOGLOG, PROBIT
 LEVEL, JUMP, CONTROL = 1.5, 2.5, 2.0
 # The logit of an estimated floor's distance from 0, or a ceiling's from 1.
 END_MEAN, END_SD = -2.0, 1.5
+# Assays with a control often level off far short of all: that end's mean, and its extra weight.
+PLATEAU_MEAN, PLATEAU = -0.7, 5.0
 
 STEPS = {1.5: 5.2, 4.0: 3.3}  # The expected number of cuts, and its weight.
 STAIRCASE = 0.5  # The share of step functions that go one way only.
@@ -89,7 +91,8 @@ def _curves(free: Ends, start: int | None) -> list[Family]:
     allowed: dict[tuple[int, Ends], float] = {}
     for (link, (floor, ceiling)), weight in sigmoids.items():
         key = link, ((floor or start == 0) and free[0], (ceiling or start == 1) and free[1])
-        allowed[key] = allowed.get(key, 0) + weight
+        plateau = start is not None and (ceiling, floor)[start] and free[1 - start]
+        allowed[key] = allowed.get(key, 0) + weight * (PLATEAU if plateau else 1)
     slopes: Rungs = {(10, 0): 0.8, (40, 0): 0.17, (160, 0): 0.03, (800, 0): 0.006, (4000, 0): 0.002}
     wiggles: Rungs = {(6, 0.5): 0.1, (1.5, 1.3): 0.55, (3, 3.5): 0.35}
     lengths: dict[Bends, float] = {

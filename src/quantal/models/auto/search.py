@@ -177,6 +177,7 @@ def _priors(
     mean[-2:] = np.where(family.ends, prior.END_MEAN, PINNED)
     if start is not None and family.name == "sigmoid":
         mean[basis.CONTROL] = 1000 if start else -1000
+        mean[-1 - start] = prior.PLATEAU_MEAN if family.ends[1 - start] else PINNED
     guess = mean.copy()
     guess[-2:] = np.minimum(mean[-2:], -2.5)
     variances, outer = [], [prior.TILT**2] * family.tilts + [prior.END_SD**2] * 2
