@@ -127,19 +127,24 @@ def test_the_logistic_ed50_of_the_beetles_has_the_delta_methods_interval():
 
 def test_laplace_finds_the_mode_with_a_trend_outside_the_link():
     rng = np.random.default_rng(0)
-    design, n = np.column_stack([np.ones(60), rng.normal(size=(60, 2))]), np.full(60, 100.0)
-    mean, precision, limits = np.array([0, 0, 0, -2.0, -2.0]), np.full(5, 0.2), np.array([0.1, 0.9])
+    (x, z), n, limits = rng.normal(size=(2, 60)), np.full(60, 100.0), np.array([0.1, 0.9])
+    design = np.column_stack([np.ones(60), x, z, z])
+    mean, precision = np.array([0, 0, 0, 0, -2.0, -2.0]), np.full(6, 0.2)
 
     def response(theta):
-        low, high = special.expit(theta[3]), special.expit(-theta[4])
-        inner = low + (high - low) * special.expit(design[:, :2] @ theta[:2])
-        return 0.1 + 0.8 * special.expit(special.logit(inner) + theta[2] * design[:, 2])
+        low, high, side = (
+            special.expit(theta[4]),
+            special.expit(-theta[5]),
+            special.expit(theta[0] + theta[1] * x),
+        )
+        trend = ((1 - side) * theta[2] + side * theta[3]) * z
+        return 0.1 + 0.8 * special.expit(special.logit(low + (high - low) * side) + trend)
 
     def loss(theta):
         return precision @ (theta - mean) ** 2 / 2 - stats.binom.logpmf(s, n, response(theta)).sum()
 
-    s = rng.binomial(100, response(np.array([0.5, 5, 0.7, -1.5, -1.5]))) * 1.0
-    problem = latent.Problem(design, np.array([s, n]), links.TABLES[0], limits, mean, tilts=1)
+    s = rng.binomial(100, response(np.array([0.5, 5, 0.7, -0.4, -1.5, -1.5]))) * 1.0
+    problem = latent.Problem(design, np.array([s, n]), links.TABLES[0], limits, mean, tilts=2)
     (theta,), _, _ = latent.laplace(problem, precision[None], mean, 1e-10)
     assert theta == pytest.approx(optimize.minimize(loss, mean).x, abs=5e-3)
 

@@ -3,8 +3,8 @@
     p = a + (b - a) F(X beta),   a = low + (high - low) expit(alpha),
                                  b = high - (high - low) expit(gamma).
 
-The last `tilts` columns of X act outside F: they add a trend to the logit of
-(p - low) / (high - low), on both sides of a sharp edge.
+The last `tilts` columns of X act outside F, to give each side of a sharp edge a trend. They add
+(1 - F) t0 + F t1 to the logit of (p - low) / (high - low); half of them make t0, and half t1.
 
 theta = (beta, alpha, gamma) has independent normal priors. A prior mean of PINNED holds an end
 at its limit. Fisher scoring maximises the log prior plus the log likelihood, averaged over a
@@ -52,7 +52,7 @@ def _expect(
     Return the mean log likelihood.
     """
     rows, k = design.shape
-    inner = k - tilts
+    inner, half = k - tilts, k - tilts // 2
     width = limits[1] - limits[0]
     lift, drop = 1 / (1 + np.exp(-theta[k])), 1 / (1 + np.exp(-theta[k + 1]))
     a, b = limits[0] + width * lift, limits[1] - width * drop
@@ -62,25 +62,26 @@ def _expect(
         score[j] = 0.0
     for i in range(rows):
         s, n = counts[0, i], counts[1, i]
-        f = trend = gf = gt = wf = wt = wa = wb = 0.0
+        f = t0 = t1 = gf = g0 = g1 = wf = w0 = w1 = wa = wb = 0.0
         for j in range(inner):
             f += design[i, j] * theta[j]
-        for j in range(inner, k):
-            trend += design[i, j] * theta[j]
-        odds = np.exp(trend) if tilts else 1.0
+        for j in range(tilts // 2):
+            t0 += design[i, inner + j] * theta[inner + j]
+            t1 += design[i, half + j] * theta[half + j]
         first, stop = (0, 1) if spread[i] == 0 else (1, 4) if spread[i] < _NARROW else (4, 13)
         for node in range(first, stop):
-            z, share = _NODES[node], _WEIGHTS[node]
-            at = (min(max(f + z * spread[i], -REACH), REACH - STEP) + REACH) / STEP
-            cell = int(at)
+            at = (min(max(f + _NODES[node] * spread[i], -REACH), REACH - STEP) + REACH) / STEP
+            cell, share = int(at), _WEIGHTS[node]
             value = table[cell, 0] + (at - cell) * (table[cell + 1, 0] - table[cell, 0])
             slope = table[cell, 1] + (at - cell) * (table[cell + 1, 1] - table[cell, 1])
+            # Each `by` is a derivative of p.
             p, by_p, by_trend = a + (b - a) * value, 1.0, 0.0
             if tilts:
-                part = (p - limits[0]) / width
+                part, odds = (p - limits[0]) / width, np.exp(t0 + value * (t1 - t0))
                 over = 1 / (1 - part + part * odds)
                 p, by_p = limits[0] + width * part * odds * over, odds * over**2
                 by_trend = width * part * (1 - part) * by_p
+            by_f = slope * (by_p * (b - a) + by_trend * (t1 - t0))
             p = min(max(p, _LEAST), 1 - _LEAST)
             if s > 0:
                 total += share * s * np.log(p)
@@ -88,22 +89,23 @@ def _expect(
                 total += share * (n - s) * np.log(1 - p)
             weight = share / (p * (1 - p))
             residual = weight * (s - n * p)
-            gt += residual * by_trend
-            wt += n * weight * by_trend**2
-            residual, weight = residual * by_p, weight * by_p**2
-            gf += residual * slope
-            score[k] += residual * (1 - value) * da
-            score[k + 1] += residual * value * db
-            wf += n * weight * slope**2
-            wa += n * weight * (1 - value) ** 2
-            wb += n * weight * value**2
-        root = np.sqrt(wf) * (b - a)
+            gf += residual * by_f
+            g0 += residual * by_trend * (1 - value)
+            g1 += residual * by_trend * value
+            score[k] += residual * by_p * (1 - value) * da
+            score[k + 1] += residual * by_p * value * db
+            wf += n * weight * by_f**2
+            w0 += n * weight * (by_trend * (1 - value)) ** 2
+            w1 += n * weight * (by_trend * value) ** 2
+            wa += n * weight * (by_p * (1 - value)) ** 2
+            wb += n * weight * (by_p * value) ** 2
+        root = np.sqrt(wf)
         for j in range(inner):
-            score[j] += gf * (b - a) * design[i, j]
+            score[j] += gf * design[i, j]
             weighted[i, j] = root * design[i, j]
         for j in range(inner, k):
-            score[j] += gt * design[i, j]
-            weighted[i, j] = np.sqrt(wt) * design[i, j]
+            score[j] += (g0 if j < half else g1) * design[i, j]
+            weighted[i, j] = np.sqrt(w0 if j < half else w1) * design[i, j]
         weighted[i, k], weighted[i, k + 1] = np.sqrt(wa) * da, np.sqrt(wb) * db
     return total
 

@@ -36,8 +36,8 @@ class Family:
     """Shapes with one link. `ends` says whether the floor and the ceiling are estimated.
 
     `bends` and `rungs` map to shares of the weight. A rung holds the prior standard deviations of
-    the slope and of the bend. `smoothness` is the order of the Matern process. `tilts` is 2
-    if a trend in both factors is added on either side of an edge.
+    the slope and of the bend. `smoothness` is the order of the Matern process. `tilts` is 4
+    if each side of an edge has a trend in both factors.
     """
 
     name: str
@@ -173,8 +173,8 @@ def _edges(free: Ends) -> list[Family]:
     return [
         Family("sigmoid", 1.5, LOGIT, free, _PLANE, straight),
         Family("edge", 1.5, LOGIT, free, outlines, curved),
-        Family("edge", 0.4, LOGIT, free, _PLANE, steep, tilts=2),
-        Family("edge", 0.3, LOGIT, free, gentle, tilted, tilts=2),
+        Family("edge", 0.4, LOGIT, free, _PLANE, steep, tilts=4),
+        Family("edge", 0.3, LOGIT, free, gentle, tilted, tilts=4),
     ]
 
 

@@ -19,7 +19,7 @@ class Sample:
     """`coefficients` is (terms, draws), and `ends` (2, draws); the first term is the constant.
 
     A row of `jumps` is (place, draw, size), and the rows are sorted by place. A surface may have
-    `tilts`, (2, draws), as in numerics.latent. `medians` set the scale, as in numerics.warp.
+    `tilts`, (4, draws), as in numerics.latent. `medians` set the scale, as in numerics.warp.
     """
 
     terms: Ints
@@ -38,9 +38,11 @@ class Sample:
         f = basis.design(table, self.terms).T @ self.coefficients
         respond_all(f, finite(u[:, 0]), self.jumps, self.links, self.ends)
         if self.tilts is not None and (tilted := np.flatnonzero(self.tilts.any(axis=0))).size:
-            low, high = self.limits
-            share = ((f[:, tilted] - low) / (high - low)).clip(0, 1)
-            raised = share * np.exp(table[basis.LINE].T @ self.tilts[:, tilted])
+            (low, high), (a, b), p = self.limits, self.ends[:, tilted], f[:, tilted]
+            t0, t1 = table[basis.LINE].T @ self.tilts[:, tilted].reshape(2, 2, -1)
+            value = ((p - a) / np.where(a == b, 1, b - a)).clip(0, 1)
+            share = ((p - low) / (high - low)).clip(0, 1)
+            raised = share * np.exp(t0 + value * (t1 - t0))
             f[:, tilted] = low + (high - low) * raised / (1 - share + raised)
         return np.asarray(f)
 

@@ -115,7 +115,7 @@ class Search:
             if gaps:
                 design = np.hstack([design, np.arange(len(design))[:, None] > gaps])
             if family.tilts:
-                design = np.hstack([design, design[:, 1:3]])
+                design = np.hstack([design, design[:, [1, 2, 1, 2]]])
             table, bins = TABLES[family.link], self.bins
             problem = Problem(design, bins.counts, table, bins.limits, mean, family.tilts)
             thetas, roots, evidences = laplace(problem, precisions, start, TOLERANCE)

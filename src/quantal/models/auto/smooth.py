@@ -58,7 +58,7 @@ def draw_smooth(
     distinct = np.unique(np.concatenate(keys))
     coefficients = np.zeros((len(distinct), total), dtype=np.float32)
     ends, ratio, jumps, start = np.empty((2, total)), np.empty(total), [], 0
-    tilts = np.zeros((2, total), dtype=np.float32)
+    tilts = np.zeros((4, total), dtype=np.float32)
     for (fit, count), key in zip(used, keys, strict=True):
         part, start = slice(start, start + count), start + count
         z = normals(len(fit.theta), PROPOSALS)[:, part]
@@ -68,7 +68,7 @@ def draw_smooth(
             theta[-2:],
         )
         if fit.family.tilts:
-            tilts[:, part] = theta[-4:-2]
+            tilts[:, part] = theta[-6:-2]
         volume = np.log(fit.precision * fit.root.diagonal() ** 2).sum()
         squares = (
             np.einsum("ij,ij->j", z, z) - fit.precision @ (theta - fit.problem.mean[:, None]) ** 2
