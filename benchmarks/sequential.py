@@ -1,11 +1,12 @@
 """Sequential experiments against AEPsych's figures, Sobol designs, QUEST+ and Bruceton.
 
-python -m benchmarks.sequential [discrimination] [surfaces] [curves] [stopping] [speed]
+python -m benchmarks.sequential [discrimination] [surfaces] [curves] [staircases] [stopping] [speed]
 """
 
 import tempfile
 import zlib
 from functools import partial
+from itertools import product
 from pathlib import Path
 from time import perf_counter
 
@@ -119,16 +120,23 @@ def at_sizes(estimates):
 
 
 def one_curve(name, seed):
-    """Return, at each size: our error, coverage and width, and the error of each peer."""
+    """Return, at each size: our error, coverage and width, and QUEST+'s error."""
     curve, target, floor, true, uniforms = observer(name, seed)
     run, uniforms = q.Experiment([(0, 1)], target, rng=seed, floor=floor), uniforms[: SIZES[-1]]
     ours = [scored(fit.threshold(target), true) for fit in fits(run, curve, uniforms, SIZES)]
-    peers = [quest(curve, uniforms, target, floor, checked=SIZES[0] * (seed == 0))]
-    if name in BRUCETON_SDS:
-        sd, side = BRUCETON_SDS[name], (-1) ** seed
-        for start in true * 3.0**side, true + 3 * sd * side:
-            peers += [bruceton(curve, uniforms, start, sd * k) for k in (1 / 3, 3)]
-    return np.column_stack([ours, *(at_sizes(peer) - true for peer in peers)])
+    peer = quest(curve, uniforms, target, floor, checked=SIZES[0] * (seed == 0))
+    return np.column_stack([ours, at_sizes(peer) - true])
+
+
+def one_staircase(name, seed):
+    """Return, at each size: our error when told the direction, as Bruceton is, and its errors."""
+    curve, target, _, true, uniforms = observer(name, seed)
+    run, uniforms = q.Experiment([(0, 1)], rng=seed, monotone="increasing"), uniforms[: SIZES[-1]]
+    ours = [scored(fit.threshold(target), true)[0] for fit in fits(run, curve, uniforms, SIZES)]
+    sd, side = BRUCETON_SDS[name], (-1) ** seed
+    settings = product((true * 3.0**side, true + 3 * sd * side), (sd / 3, sd * 3))
+    peers = (at_sizes(bruceton(curve, uniforms, *setting)) - true for setting in settings)
+    return np.column_stack([ours, *peers])
 
 
 def curves():
@@ -160,12 +168,16 @@ def curves():
                 "",
                 "",
             )
+
+
+def staircases():
     starts = [f"{a}, step {b}" for a in ("Start ×3 or ÷3", "Start 3 sd off") for b in ("÷3", "×3")]
     header("Our squared error over Bruceton's", "Trials", *starts)
     table = []
     for name in BRUCETON_SDS:
-        for n, squares in zip(SIZES, np.mean(results[name] ** 2, axis=0), strict=True):
-            table.append(squares[0] / squares[4:])
+        errors = each(partial(one_staircase, name), CURVE_SEEDS)
+        for n, squares in zip(SIZES, np.mean(errors**2, axis=0), strict=True):
+            table.append(squares[0] / squares[1:])
             row(name, n, *(f"{ratio:.2g}" for ratio in table[-1]))
     row("Geometric mean", "", *(f"{geometric_mean(column):.2f}" for column in np.transpose(table)))
 
@@ -208,4 +220,4 @@ def speed():
 
 
 if __name__ == "__main__":
-    main(discrimination, surfaces, curves, stopping, speed)
+    main(discrimination, surfaces, curves, staircases, stopping, speed)

@@ -3,13 +3,13 @@
 python -m benchmarks.stepwise [speed] [table1] [table2] [choice] [coverage]
 """
 
-import resource
+import sys
 from functools import partial
 
 import numpy as np
 
 import quantal as q
-from benchmarks.harness import header, main, row, timed
+from benchmarks.harness import header, main, measure, row, timed
 from benchmarks.suite import curves
 from quantal.models.stepwise.choice import candidates
 from quantal.numerics.partitions import Partitions
@@ -109,11 +109,11 @@ def coverage():
 def speed():
     x, model = np.linspace(0, 1, 10_000), q.Stepwise(3, 100)
     uniform = np.random.default_rng(0).random(len(x))
-    q.fit(x[:400], uniform[:400] < 0.5, model=model)  # Loads the compiled code.
-    before = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    q.fit(x, uniform < 0.5, model=model)
-    grown = (resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before) / 1024
-    print(f"Peak memory beyond the imports, at 10,000 levels and k = 3: {grown:.0f} MB")
+    fit = "import numpy, quantal as q; x = numpy.arange({}); q.fit(x, x % 3 == 0, model=q.{})"
+    small, large = (
+        measure([sys.executable, "-c", fit.format(n, model)], 2)[1] for n in (400, 10_000)
+    )
+    print(f"\nPeak memory at 10,000 levels, beyond that at 400: {large - small:.0f} MB")
     from ruptures import KernelCPD
 
     works = (

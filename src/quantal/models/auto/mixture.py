@@ -57,8 +57,11 @@ def fit_mixture(
         return found._replace(sample=replace(found.sample, medians=medians))
 
     # Levels that crowd at one end are also tried on a scale that spreads them out.
-    scales = dict.fromkeys([(0.5,) * trials.factors, crowding(trials.u)])
-    average = max(map(on_scale, scales), key=lambda found: found.evidence)
+    average, medians = on_scale((0.5,) * trials.factors), crowding(trials.u)
+    if set(medians) != {0.5}:
+        spread = on_scale(medians)
+        if spread.evidence > average.evidence + prior.WARP_MARGIN[trials.factors]:
+            average = spread
     sample = average.sample.mirrored() if mirrored else average.sample
     shared = _describe(average._replace(sample=sample))
     shared |= {"floor": floor, "ceiling": ceiling, "dispersion": dispersion, "sample": sample}

@@ -21,6 +21,9 @@ PLATEAU_MEAN, PLATEAU = -0.7, 5.0
 STEPS = {1.5: 5.2, 4.0: 3.3}  # The expected number of cuts, and its weight.
 STAIRCASE = 0.5  # The share of step functions that go one way only.
 ANOTHER_JUMP = 0.5
+# By factors, the log evidence that a warped scale must gain. Trials that were aimed at a contour
+# crowd too, and a surface's warp costs accuracy there.
+WARP_MARGIN = {1: 0.0, 2: 4.0}
 TILT = 1.5  # The prior standard deviation of a trend beside an edge.
 # The odds on curves that go one way: if the user says so, and if they start from a guess rate.
 MONOTONE, FROM_GUESS = 50.0, 20.0
@@ -146,7 +149,9 @@ def _slopes(free: Ends) -> list[Family]:
         Family("sigmoid", 1.0, PROBIT, NEITHER, _PLANE, slopes),
         Family("smooth", 3.0, LOGIT, NEITHER, hills, heights, smoothness=3),
         Family("smooth", 6.0, LOGIT, NEITHER, swells, {(4, 1.2): 0.3, (4, 3): 0.4, (5, 8): 0.3}),
-        Family("fan", 1.5, PROBIT, NEITHER, fans, {(1, 4): 0.3, (1, 10): 0.35, (1, 25): 0.35}, 3),
+        Family(
+            "fan", 5.0, PROBIT, NEITHER, fans, {(1, 5): 0.25, (0.6, 14): 0.35, (0.6, 35): 0.4}, 3
+        ),
         Family("shifted", 1.0, LOGIT, free, shifts, {(6, 2): 0.3, (16, 7): 0.4, (45, 20): 0.3}),
         Family("shifted", 1.0, LOGIT, NEITHER, powers, {(2, 2): 0.5, (4, 5): 0.35, (8, 12): 0.15}),
     ]
