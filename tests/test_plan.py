@@ -7,6 +7,7 @@ import naive_kernel as naive
 import numpy as np
 import pytest
 from matplotlib.figure import Figure
+from samples import EXAMPLES
 from scipy.special import expit
 
 import quantal as q
@@ -246,3 +247,9 @@ def test_a_guessed_curve_is_a_pilot_whose_trials_span_its_rise(tmp_path):
     line = "plan --logistic 5,6 --bounds 0,10 --n 120 --levels 6 --target 0.5 --json"
     levels = np.array(json.loads(command(tmp_path, line).stdout)["levels"])
     assert np.mean(levels) == pytest.approx(5, abs=0.01) and 0.1 < np.diff(levels).min() < 0.4
+
+
+def test_a_precise_pilot_puts_the_trials_at_an_outer_threshold():
+    fit = q.fit("dose", "dead", "n", data=EXAMPLES / "beetles.csv", log_x=True)
+    design = q.plan(fit, 240, target=0.9, done=fit, group_size=30)
+    assert np.median(fit.predict(design.points)) == pytest.approx(0.9, abs=0.04)

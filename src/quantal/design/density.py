@@ -56,10 +56,12 @@ def for_target(draws: Floats, target: float) -> Floats:
     near = closeness(draws, target)
     if draws.shape[-1] == 1 and np.abs(draws - target).min() < 0.05:
         return near  # A function has no doubt of its own, and would pile trials in one spot.
-    # A pilot may blur a jump into a slope. The jump then lies toward the middle of the rise.
-    mean, aim = draws.mean(axis=-1), _logit(target)
-    aim += np.clip(_logit((mean.min() + mean.max()) / 2) - aim, -WINDOW, WINDOW)
-    above = blur((_logit(draws) > aim).mean(axis=-1), 0.02)
+    # A pilot may blur a jump into a slope. The jump then lies toward the middle of the rise,
+    # by as much as the pilot is unsure.
+    mean, logits, aim = draws.mean(axis=-1), _logit(draws), _logit(target)
+    reach = min(3 * np.average(logits.var(axis=-1), weights=near), WINDOW)
+    aim += np.clip(_logit((mean.min() + mean.max()) / 2) - aim, -reach, reach)
+    above = blur((logits > aim).mean(axis=-1), 0.02)
     doubt = above * (1 - above)
     return (near + normalised(doubt)) / 2 if doubt.max() > 0.01 else near
 
