@@ -14,7 +14,7 @@ from scipy.optimize import brentq
 from scipy.special import expit, ndtr
 
 import quantal as q
-from benchmarks.harness import geometric_mean, header, main, row
+from benchmarks.harness import geometric_mean, header, main, row, scored
 from benchmarks.peers import HERE, mgcv
 from benchmarks.suite import assays as A
 from benchmarks.suite import curves as C
@@ -85,13 +85,8 @@ def held_out():
 
 def threshold_scores(fits, p, truth):
     """Return the mean squared error, the coverage and the median width."""
-    found = [fit.threshold(p) for fit in fits]
-    ends = {"below_range": 0, "above_range": 1}
-    estimate, lower, upper = np.array(
-        [[ends.get(t.status, t.estimate), t.lower, t.upper] for t in found]
-    ).T
-    covered = (lower <= truth) & (truth <= upper)
-    return np.mean((estimate - truth) ** 2), covered.mean(), np.median(upper - lower)
+    errors, covered, widths = np.array([scored(fit.threshold(p), truth) for fit in fits]).T
+    return np.mean(errors**2), covered.mean(), np.median(widths)
 
 
 def assays():
@@ -119,8 +114,8 @@ def assays():
 def awkward():
     """Thresholds of designs and data that the suite lacks. The true threshold is 3."""
 
-    def hill(x, low=0.0, high=1.0, power=2):
-        return low + (high - low) * x**power / (x**power + 3.0**power)
+    def hill(x, low=0.0, high=1.0):
+        return low + (high - low) * x**2 / (x**2 + 3.0**2)
 
     def grouped(doses, n, p, rho=0):
         doses = np.array(doses, dtype=float)

@@ -1,4 +1,4 @@
-"""What all benchmarks share: timing, Markdown tables, and the choice of parts to run."""
+"""What all benchmarks share: timing, scores, Markdown tables, and the choice of parts to run."""
 
 import os
 import subprocess
@@ -45,6 +45,12 @@ def measure(command, repeats=1, answers=b"", **environment):
         memory = float(subprocess.check_output(probe, env=env, input=answers))
         runs.append([perf_counter() - start, memory])
     return np.min(runs, axis=0)
+
+
+def scored(found, true):
+    """Return the error, coverage and width of a threshold on the unit interval."""
+    estimate = {"below_range": 0, "above_range": 1}.get(found.status, found.estimate)
+    return estimate - true, found.lower <= true <= found.upper, found.upper - found.lower
 
 
 def geometric_mean(values):

@@ -16,7 +16,7 @@ from scipy.special import expit, ndtr
 from scipy.stats import qmc
 
 import quantal as q
-from benchmarks.harness import geometric_mean, header, main, row, timed
+from benchmarks.harness import geometric_mean, header, main, row, scored, timed
 from benchmarks.sequential_peers import bruceton, quest, questplus_step
 from benchmarks.suite.surfaces import GRID, SURFACES
 from quantal.study.parallel import map_tasks
@@ -108,11 +108,6 @@ def observer(name, seed):
     place = rng.uniform(0.25, 0.75)
     true = brentq(lambda x: shape(x - place) - target, 0, 1)
     return lambda x: shape(x - place), target, floor, true, rng.random(1000)
-
-
-def scored(found, true):
-    estimate = {"below_range": 0, "above_range": 1}.get(found.status, found.estimate)
-    return estimate - true, found.lower <= true <= found.upper, found.upper - found.lower
 
 
 def at_sizes(estimates):

@@ -1,4 +1,4 @@
-"""Curves and surfaces that played no part in setting the default model's prior."""
+"""Curves and surfaces that played no part in setting the default model's prior, but for `fault`."""
 
 import zlib
 

@@ -15,8 +15,10 @@ MAX_CHOICES = 100_000
 Allowed = list[Floats | None]
 
 
-def read_allowed(allowed: Any) -> Allowed:
+def read_allowed(allowed: Any) -> Allowed | None:
     """Return each factor's sorted levels, from one list of numbers or from one list a factor."""
+    if allowed is None:
+        return None
     try:
         flat = all(item is not None and np.ndim(item) == 0 for item in allowed)
         lists = [list(allowed)] if flat else allowed
@@ -28,8 +30,10 @@ def read_allowed(allowed: Any) -> Allowed:
     return columns
 
 
-def within(allowed: Allowed, scales: Sequence[Scale]) -> Allowed:
-    """Keep the allowed levels that lie within the bounds."""
+def within(allowed: Allowed | None, scales: Sequence[Scale]) -> Allowed:
+    """Keep the allowed levels that lie within the bounds. With none, every factor is free."""
+    if allowed is None:
+        return [None] * len(scales)
     if len(allowed) != len(scales):
         raise InputError(
             f"allowed has {len(allowed)} list(s) for {len(scales)} factor(s); "

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from quantal.design import progress
-from quantal.design.allowed import Allowed, read_allowed, snap, within
+from quantal.design.allowed import read_allowed, snap, within
 from quantal.design.history import checked_rows, fit_within, pooled
 from quantal.design.log import Log
 from quantal.design.progress import Progress
@@ -89,8 +89,7 @@ class Experiment:
             raise InputError(f"log is the name of a file, not {log!r}; for a log scale, use log_x")
         if earlier is not None and not (isinstance(earlier, tuple) and len(earlier) in (2, 3)):
             raise InputError("earlier is a tuple: (x, y) or (x, y, trials)")
-        free: Allowed = [None] * len(scales)
-        choices = free if allowed is None else within(read_allowed(allowed), scales)
+        choices = within(read_allowed(allowed), scales)
         seed = int(np.random.default_rng(rng).integers(2**32))
         self._proposer = Proposer(scales, choices, target, self.model, seed)
         self._rows = checked_rows(scales, *(earlier or ([], [])))
@@ -151,10 +150,8 @@ class Experiment:
             reach = snap(np.array([[0.0], [1.0]]), self._proposer.allowed, self._scales)[:, 0]
             found, width, message = progress.of_threshold(self.fit(), self.target, reach)
         else:
-            found, (width, message) = (
-                None,
-                progress.of_region(self.fit(), self.target, self._scales),
-            )
+            found = None
+            width, message = progress.of_region(self.fit(), self.target, self._scales)
         done = self.precision is not None and width <= self.precision
         message += " The precision is reached." * done
         return Progress(self.trials, found, width, done, message)
@@ -207,5 +204,4 @@ def _check_goal(target: float | None, precision: float | None, model: Auto, fact
         )
     if precision is not None and not 0 < real(precision, "precision") < np.inf:
         raise InputError(f"precision is {precision}; give a width above 0")
-    if model.monotone and factors == 2:
-        raise InputError("monotone applies to a curve in one factor; leave it out for a surface")
+    model.check_factors(factors)

@@ -69,10 +69,9 @@ def plan(
     >>> design.levels, design.counts
     (array([1., 3., 5., 7.]), array([5, 5, 5, 5]))
     """
-    lists = None if allowed is None else read_allowed(allowed)
+    lists = read_allowed(allowed)
     scales = _scales(pilot, bounds, lists, log_x)
-    free: Allowed = [None] * len(scales)
-    choices = free if lists is None else within(lists, scales)
+    choices = within(lists, scales)
     sizes = _group_sizes(n, levels, group_size, len(scales))
     if target is not None and not 0 < real(target, "target") < 1:
         raise InputError(f"target is {target}; give a probability between 0 and 1")

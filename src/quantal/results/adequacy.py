@@ -8,6 +8,7 @@ from quantal.models.dispersion import replicate_dispersion
 from quantal.models.posterior import Posterior
 from quantal.numerics.arrays import Floats
 from quantal.results.curves import chunks
+from quantal.results.observed import for_testing
 from quantal.trials import Trials
 
 SIGNIFICANCE, GROSS = 0.05, 0.001
@@ -45,7 +46,7 @@ def contradicted(trials: Trials, posterior: Posterior) -> bool:
 
     if not (posterior.monotone or posterior.floor or posterior.ceiling):
         return False
-    chi2, freedom = _misfit(trials, posterior)
+    chi2, freedom = _misfit(for_testing(trials), posterior)
     return bool(chdtrc(max(freedom, 1), chi2) < GROSS)
 
 

@@ -14,7 +14,7 @@ from quantal.numerics.pixels import lattice
 from quantal.results.adequacy import contradicted
 from quantal.results.contours import POINTS, Slice
 from quantal.results.curves import line_grid
-from quantal.results.observed import as_read, for_testing, landmarks, observed
+from quantal.results.observed import as_read, landmarks, observed
 from quantal.results.query import Query
 from quantal.scales import to_unit
 from quantal.version import __version__
@@ -64,7 +64,7 @@ def record(fit: "Fit", query: Query, grids: bool = True) -> Record:
         "slices": [],
     }
     whole |= found
-    whole["contradicted"] = not sliced and contradicted(for_testing(trials), fit.posterior)
+    whole["contradicted"] = not sliced and contradicted(trials, fit.posterior)
     whole["logistic"] = None if sliced else _logistic(fit, query, whole["curve"])
     result: Record = plain(whole)
     return result

@@ -59,9 +59,16 @@ def _identity(file: PathLike | int) -> tuple[int, int] | None:
 
 
 @contextmanager
-def atomic_write(path: PathLike, inputs: Iterable[Any] = ()) -> Iterator[IO[bytes]]:
-    """Yield a binary file that takes the place of `path` only once it is complete."""
+def atomic_write(
+    path: PathLike, inputs: Iterable[Any] = (), kind: str | None = None
+) -> Iterator[IO[bytes]]:
+    """Yield a binary file that takes the place of `path` only once it is complete.
+
+    With a `kind`, it replaces only an older file of that kind.
+    """
     check_outputs([path], inputs)
+    if kind is not None:
+        check_replaceable(path, kind)
     target = Path(path).expanduser()
     if target.exists() and not target.is_file():  # A pipe or a device cannot be replaced.
         with target.open("wb") as stream:
@@ -93,10 +100,14 @@ def csv_line(cells: Iterable[Any]) -> str:
 
 
 def write_csv(
-    path: PathLike, header: Sequence[str], rows: Iterable[Iterable[Any]], inputs: Iterable[Any] = ()
+    path: PathLike,
+    header: Sequence[str],
+    rows: Iterable[Iterable[Any]],
+    inputs: Iterable[Any] = (),
+    kind: str | None = None,
 ) -> None:
     """Write a table as UTF-8, whole or not at all."""
-    with atomic_write(path, inputs) as file:
+    with atomic_write(path, inputs, kind) as file:
         file.write(csv_line(header).encode())
         file.writelines(csv_line(row).encode() for row in rows)
 

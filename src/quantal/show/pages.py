@@ -8,7 +8,7 @@ from typing import Any
 import jinja2
 
 from quantal.show import group_sections, methods, sections, wording
-from quantal.show.files import PathLike, atomic_write, check_outputs, check_replaceable
+from quantal.show.files import PathLike, atomic_write
 from quantal.show.format import printable
 from quantal.show.sections import Section
 from quantal.show.wording import Record
@@ -27,8 +27,6 @@ _PAGES = jinja2.Environment(
 
 def write_report(record: Record, path: PathLike, inputs: Sequence[Any]) -> None:
     """Write one page that needs no other file and no network."""
-    check_outputs([path], inputs)
-    check_replaceable(path, "report")
     if record["kind"] == "groups":
         answers = group_sections.answers(record)
         parts = [*group_sections.results(record), *group_sections.details(record)]
@@ -43,7 +41,7 @@ def write_report(record: Record, path: PathLike, inputs: Sequence[Any]) -> None:
         picture=_picture(record),
         sections=[*parts, Section("Method", notes=[methods.paragraph(record)])],
     )
-    with atomic_write(path, inputs) as file:
+    with atomic_write(path, inputs, "report") as file:
         file.write(page.encode())
 
 

@@ -12,7 +12,7 @@ from quantal.models.posterior import Model
 from quantal.results.fit import Fit
 from quantal.results.query import Query
 from quantal.results.record import file_name
-from quantal.show.files import PathLike, check_outputs, check_replaceable, write_csv
+from quantal.show.files import PathLike, write_csv
 from quantal.study import comparisons, group_record
 from quantal.study.parallel import map_tasks
 from quantal.study.screening import Row, Screen
@@ -182,10 +182,8 @@ class Groups(Mapping[str, Fit]):
 
     def to_csv(self, path: PathLike) -> None:
         """Write the table. An estimate that is not reached and a limit that is open are empty."""
-        check_outputs([path], [self._source])
-        check_replaceable(path, "table")
         keys = group_record.keys_of(self._rows)
-        write_csv(path, keys, group_record.plain_rows(self._rows, keys), [self._source])
+        write_csv(path, keys, group_record.plain_rows(self._rows, keys), [self._source], "table")
 
     def to_dict(self) -> dict[str, Any]:
         """Return the table and, among up to 25 groups, each group's own record, as JSON values."""

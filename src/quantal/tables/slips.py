@@ -20,7 +20,7 @@ def refuse_totals(x: Floats, y: Floats, n: Floats | None, groups: Ints | None, r
     for group in [everything] if groups is None else [everything, groups]:
         total = (np.bincount(group) > 3)[group] & (counts > 1)
         # A sum of levels may have been rounded for display.
-        for column, slack in [(counts, 0), (y, 0), *((x, 1e-3) for x in x.T)]:
+        for column, slack in [(counts, 0), (y, 0), *((levels, 1e-3) for levels in x.T)]:
             with np.errstate(invalid="ignore", over="ignore"):
                 total &= abs(np.bincount(group, column)[group] - 2 * column) <= slack * abs(column)
         if total.any():

@@ -43,12 +43,15 @@ class Auto:
                 f"the floor is {low} and the ceiling {high}; they need 0 <= floor < ceiling <= 1"
             )
 
-    def posterior(self, trials: Trials) -> Posterior:
-        from quantal.models.auto.mixture import fit_mixture
-
-        if self.monotone and trials.factors == 2:
+    def check_factors(self, factors: int) -> None:
+        if self.monotone and factors == 2:
             raise InputError(
                 "monotone applies to a curve in one factor; leave it out for a surface"
             )
+
+    def posterior(self, trials: Trials) -> Posterior:
+        from quantal.models.auto.mixture import fit_mixture
+
+        self.check_factors(trials.factors)
         settings = (self.floor, self.ceiling, DIRECTIONS[self.monotone])
         return with_dispersion(trials, lambda phi: fit_mixture(trials, *settings, phi))
