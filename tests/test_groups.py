@@ -135,3 +135,9 @@ def test_groups_of_surfaces(tmp_path):
     assert "2: The 50% absolute contour" in (tmp_path / "r.html").read_text("utf-8")
     with pytest.raises(q.InputError, match="these are surfaces"):
         fits.compare(1, 2)
+
+
+def test_a_name_with_a_combining_accent_is_found_as_it_was_written():
+    data = {"x": [1, 2, 3] * 2, "y": ["ne\u0301", "b", "b"] * 2, "g": ["e\u0301"] * 3 + ["f"] * 3}
+    fits = q.fit_groups("x", "y", data=data, by="g", reading=q.Reading(response="ne\u0301"))
+    assert fits["e\u0301"].trials.successes.tolist() == [1, 0, 0] and "\u00e9" in fits

@@ -49,10 +49,10 @@ def check_length(rows: int) -> None:
 
 
 def label(cell: Any) -> str:
-    """Return a cell as a spreadsheet shows it."""
+    """Return a cell as a spreadsheet shows it, with each accent in one form."""
     if isinstance(cell, float):
         return "" if np.isnan(cell) else repr(float(cell)).removesuffix(".0")
-    return "" if cell is None else str(cell).strip()
+    return "" if cell is None else unicodedata.normalize("NFC", str(cell).strip())
 
 
 def quoted(cell: Any) -> str:

@@ -1,7 +1,5 @@
 """Columns of words: outcomes such as yes and no, and the names of groups."""
 
-from unicodedata import normalize
-
 import numpy as np
 
 from quantal.errors import InputError
@@ -25,7 +23,7 @@ class Words:
         if cells.dtype.kind not in "biu" and set(map(type, values)) != {str}:
             values = list(map(label, values))
         code = {
-            value: self.codes.setdefault(normalize("NFC", label(value)), len(self.codes))
+            value: self.codes.setdefault(label(value), len(self.codes))
             for value in dict.fromkeys(values)
         }
         return np.fromiter(map(code.__getitem__, values), float, len(values))
